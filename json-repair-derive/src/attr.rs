@@ -1,0 +1,261 @@
+//! Reads `#[llm(...)]` and doc comments.
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use serde_derive_internals::Ctxt;
+use syn::meta::ParseNestedMeta;
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, ExprPath, Lit, LitInt, LitStr, Meta, Token, Type};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Type,
+    Variant,
+    Field,
+    Each,
+}
+
+const RULES: &[&str] = &[
+    "one_of",
+    "non_empty",
+    "min",
+    "max",
+    "min_len",
+    "max_len",
+    "pattern",
+    "email",
+    "url",
+    "unique",
+    "each",
+    "verbatim",
+];
+
+impl Place {
+    const ALL: [Self; 3] = [Self::Field, Self::Type, Self::Variant];
+
+    fn keys(self) -> impl Iterator<Item = &'static str> {
+        let (rules, others): (&[_], &[_]) = match self {
+            Self::Type => (
+                &[],
+                &["description", "example", "validate", "wire", "allow_extra_keys", "repair_prompt", "crate"],
+            ),
+            Self::Variant => (&[], &["description", "example", "wire"]),
+            Self::Field => (RULES, &["description", "example", "validate", "wire", "schemars"]),
+            Self::Each => (RULES, &["validate"]),
+        };
+        rules.iter().chain(others).copied()
+    }
+
+    fn describe(self) -> &'static str {
+        match self {
+            Self::Type => "the type",
+            Self::Variant => "a variant",
+            Self::Field => "a field",
+            Self::Each => "`each(...)`",
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Attrs {
+    pub rules: Vec<Rule>,
+    pub validators: Vec<ExprPath>,
+    pub description: String,
+    pub examples: Vec<String>,
+    pub wire: Option<Type>,
+    pub schemars: Option<Span>,
+    pub allow_extra_keys: bool,
+    pub repair_prompt: Option<LitStr>,
+    pub crate_path: Option<syn::Path>,
+}
+
+pub struct Rule {
+    pub key: String,
+    pub span: Span,
+    pub kind: RuleKind,
+}
+
+pub enum RuleKind {
+    OneOf(Vec<String>),
+    NonEmpty,
+    Min(String),
+    Max(String),
+    MinLen(usize),
+    MaxLen(usize),
+    Pattern(LitStr),
+    Email,
+    Url,
+    Unique,
+    Verbatim,
+    Each(Box<Attrs>),
+}
+
+impl Attrs {
+    pub fn read(errors: &Ctxt, attrs: &[Attribute], place: Place) -> Self {
+        let mut read = Self { description: doc_comment(attrs), ..Self::default() };
+        let mut seen = Vec::new();
+        for attr in attrs.iter().filter(|attr| attr.path().is_ident("llm")) {
+            if let Err(error) = attr.parse_nested_meta(|meta| read.entry(errors, &meta, place, &mut seen)) {
+                errors.syn_error(error);
+            }
+        }
+        read
+    }
+
+    pub fn each(&self) -> Option<&Attrs> {
+        self.rules.iter().find_map(|rule| match &rule.kind {
+            RuleKind::Each(inner) => Some(&**inner),
+            _ => None,
+        })
+    }
+
+    pub fn has_validator(&self) -> bool {
+        !self.validators.is_empty() || self.each().is_some_and(Self::has_validator)
+    }
+
+    fn entry(
+        &mut self,
+        errors: &Ctxt,
+        meta: &ParseNestedMeta,
+        place: Place,
+        seen: &mut Vec<String>,
+    ) -> syn::Result<()> {
+        let key = meta.path.to_token_stream().to_string();
+        if !place.keys().any(|known| known == key) {
+            errors.error_spanned_by(&meta.path, unknown_key(&key, place));
+            // Go on to the next key, so that one build shows every mistake.
+            while !meta.input.is_empty() && !meta.input.peek(Token![,]) {
+                meta.input.parse::<proc_macro2::TokenTree>()?;
+            }
+            return Ok(());
+        }
+        if seen.contains(&key) && key != "example" && key != "validate" {
+            errors.error_spanned_by(&meta.path, format!("`{key}` is given twice"));
+        }
+        seen.push(key.clone());
+        match key.as_str() {
+            "description" => self.description = meta.value()?.parse::<LitStr>()?.value(),
+            "example" => self.examples.push(example(meta)?),
+            "validate" => self.validators.push(bare_or_quoted(meta)?),
+            "wire" => self.wire = Some(bare_or_quoted(meta)?),
+            "crate" => self.crate_path = Some(bare_or_quoted(meta)?),
+            "schemars" => self.schemars = Some(meta.path.span()),
+            "allow_extra_keys" => self.allow_extra_keys = true,
+            "repair_prompt" => self.repair_prompt = Some(meta.value()?.parse()?),
+            _ => self.rules.push(Rule { kind: rule(errors, &key, meta)?, span: meta.path.span(), key }),
+        }
+        Ok(())
+    }
+}
+
+fn rule(errors: &Ctxt, key: &str, meta: &ParseNestedMeta) -> syn::Result<RuleKind> {
+    Ok(match key {
+        "one_of" => RuleKind::OneOf(choices(meta)?),
+        "min" => RuleKind::Min(number(meta)?),
+        "max" => RuleKind::Max(number(meta)?),
+        "min_len" => RuleKind::MinLen(meta.value()?.parse::<LitInt>()?.base10_parse()?),
+        "max_len" => RuleKind::MaxLen(meta.value()?.parse::<LitInt>()?.base10_parse()?),
+        "pattern" => RuleKind::Pattern(meta.value()?.parse()?),
+        "each" => {
+            let (mut inner, mut seen) = (Attrs::default(), Vec::new());
+            meta.parse_nested_meta(|meta| inner.entry(errors, &meta, Place::Each, &mut seen))?;
+            RuleKind::Each(Box::new(inner))
+        }
+        _ if meta.input.peek(Token![=]) => {
+            return Err(meta.error(format!("`{key}` takes no value: write `{key}` alone")));
+        }
+        "non_empty" => RuleKind::NonEmpty,
+        "email" => RuleKind::Email,
+        "url" => RuleKind::Url,
+        "unique" => RuleKind::Unique,
+        _ => RuleKind::Verbatim,
+    })
+}
+
+fn bare_or_quoted<T: syn::parse::Parse>(meta: &ParseNestedMeta) -> syn::Result<T> {
+    let value = meta.value()?;
+    if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
+}
+
+fn choices(meta: &ParseNestedMeta) -> syn::Result<Vec<String>> {
+    let value = meta.value()?;
+    if value.peek(LitStr) {
+        let list = value.parse::<LitStr>()?.value();
+        return Ok(list
+            .split(',')
+            .map(str::trim)
+            .filter(|choice| !choice.is_empty())
+            .map(String::from)
+            .collect());
+    }
+    if !value.peek(syn::token::Bracket) {
+        return Err(value.error(r#"expected `"a,b"` or `["a", "b"]`"#));
+    }
+    let list;
+    syn::bracketed!(list in value);
+    Ok(list
+        .parse_terminated(<LitStr as syn::parse::Parse>::parse, Token![,])?
+        .iter()
+        .map(LitStr::value)
+        .collect())
+}
+
+/// The literal as JSON writes it.
+fn number_text(literal: &Lit) -> Option<String> {
+    let digits = match literal {
+        Lit::Int(int) => int.base10_digits(),
+        Lit::Float(float) => float.base10_digits(),
+        _ => return None,
+    };
+    digits.parse::<f64>().is_ok_and(f64::is_finite).then(|| digits.trim_end_matches('.').to_owned())
+}
+
+fn number(meta: &ParseNestedMeta) -> syn::Result<String> {
+    let value = meta.value()?;
+    let span = value.span();
+    let text = value.parse::<Lit>().ok().as_ref().and_then(number_text);
+    text.ok_or_else(|| syn::Error::new(span, "expected a number literal, such as `1` or `-0.5`"))
+}
+
+fn example(meta: &ParseNestedMeta) -> syn::Result<String> {
+    match meta.value()?.parse()? {
+        Lit::Str(text) => Ok(text.value()),
+        Lit::Bool(flag) => Ok(flag.value.to_string()),
+        other => number_text(&other)
+            .ok_or_else(|| syn::Error::new(other.span(), "expected a string, number or bool")),
+    }
+}
+
+fn doc_comment(attrs: &[Attribute]) -> String {
+    let text = |attr: &Attribute| match &attr.meta {
+        Meta::NameValue(doc) if doc.path.is_ident("doc") => match &doc.value {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+            _ => None,
+        },
+        _ => None,
+    };
+    let whole = attrs.iter().filter_map(text).collect::<Vec<_>>().join("\n");
+    whole.lines().map(str::trim).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+fn unknown_key(key: &str, place: Place) -> String {
+    if let Some(home) = Place::ALL.into_iter().find(|other| other.keys().any(|known| known == key)) {
+        return format!("`{key}` belongs on {}, not on {}", home.describe(), place.describe());
+    }
+    let nearest = place.keys().min_by_key(|known| edit_distance(key, known)).unwrap_or_default();
+    format!("unknown key `{key}`; the nearest known one is `{nearest}`")
+}
+
+fn edit_distance(from: &str, to: &str) -> usize {
+    let mut row: Vec<usize> = (0..=to.len()).collect();
+    for a in from.bytes() {
+        let mut diagonal = row[0];
+        row[0] += 1;
+        for (index, b) in to.bytes().enumerate() {
+            // Replacing costs as much as removing and adding, so a longer spelling finds its stem.
+            let best = if a == b { diagonal } else { row[index].min(row[index + 1]) + 1 };
+            diagonal = std::mem::replace(&mut row[index + 1], best);
+        }
+    }
+    row[to.len()]
+}

@@ -1,0 +1,134 @@
+//! Rejects misuse that shows in the source. Whether a rule suits its field's type is the compiler's
+//! to say: see `expand::rules`.
+
+use proc_macro2::Span;
+use serde_derive_internals::Ctxt;
+use syn::LitStr;
+
+use crate::attr::{Attrs, Rule, RuleKind};
+use crate::model::{Field, Type};
+
+const PLACEHOLDERS: [&str; 3] = ["errors", "reply", "schema"];
+
+pub fn misuse(errors: &Ctxt, model: &Type) {
+    if let Some(lifetime) = model.input.generics.lifetimes().next() {
+        errors.error_spanned_by(
+            lifetime,
+            "the value outlives the reply, so it cannot borrow: use `String` for `&str`",
+        );
+    }
+    if let Some(remote) = model.serde.remote() {
+        errors.error_spanned_by(
+            remote,
+            "a `remote` definition is never read itself: put `#[llm(wire = ...)]` on the fields that use it",
+        );
+    }
+    if let Some(template) = &model.attrs.repair_prompt {
+        placeholders(errors, template);
+    }
+    for variant in model.variants() {
+        if let (Some(function), true) = (variant.serde.deserialize_with(), variant.is_read_by_field()) {
+            errors.error_spanned_by(function, HIDDEN_WIRE_TYPE);
+        }
+    }
+    let read = model.read_fields();
+    for field in model.all_fields() {
+        if read.iter().any(|other| std::ptr::eq(*other, field)) {
+            wire_type(errors, field);
+            rules(errors, &field.attrs);
+        } else {
+            unread(errors, field);
+        }
+    }
+}
+
+const HIDDEN_WIRE_TYPE: &str =
+    "`with` and `deserialize_with` hide what the model must write: state it, as in `#[llm(wire = String)]`";
+
+fn fail(errors: &Ctxt, span: Span, message: impl std::fmt::Display) {
+    errors.syn_error(syn::Error::new(span, message));
+}
+
+fn wire_type(errors: &Ctxt, field: &Field) {
+    if let (Some(function), true) = (field.serde.deserialize_with(), field.is_shaped()) {
+        errors.error_spanned_by(function, HIDDEN_WIRE_TYPE);
+    }
+    if let (Some(rule), true) =
+        (field.attrs.rules.iter().find(|rule| rule.key != "each"), field.serde.flatten())
+    {
+        fail(
+            errors,
+            rule.span,
+            format!(
+                "`{}` cannot apply to a flattened field, which has no value of its own: use `validate`",
+                rule.key
+            ),
+        );
+    }
+}
+
+fn unread(errors: &Ctxt, field: &Field) {
+    const WHY: &str = "serde does not read this field from the reply, so the rule would never run: use `validate` on the type";
+    if let Some(rule) = field.attrs.rules.first() {
+        fail(errors, rule.span, WHY);
+    } else if let Some(validator) = field.attrs.validators.first() {
+        errors.error_spanned_by(validator, WHY);
+    }
+}
+
+fn rules(errors: &Ctxt, attrs: &Attrs) {
+    for rule in &attrs.rules {
+        match &rule.kind {
+            RuleKind::OneOf(choices) if choices.is_empty() => {
+                fail(errors, rule.span, "`one_of` needs at least one choice")
+            }
+            RuleKind::OneOf(choices) => {
+                if let Some((_, twice)) =
+                    choices.iter().enumerate().find(|(i, choice)| choices[..*i].contains(choice))
+                {
+                    fail(errors, rule.span, format!("`one_of` lists {twice:?} twice"));
+                }
+            }
+            RuleKind::Pattern(pattern) => {
+                if let Err(error) = regex_syntax::parse(&pattern.value()) {
+                    errors.error_spanned_by(pattern, error);
+                }
+            }
+            RuleKind::Each(inner) => rules(errors, inner),
+            _ => {}
+        }
+        for upper in attrs.rules.iter().filter(|upper| is_above(rule, upper)) {
+            fail(
+                errors,
+                rule.span,
+                format!("`{}` is above `{}`, so no value could pass", rule.key, upper.key),
+            );
+        }
+    }
+}
+
+fn is_above(lower: &Rule, upper: &Rule) -> bool {
+    match (&lower.kind, &upper.kind) {
+        (RuleKind::Min(min), RuleKind::Max(max)) => match (min.parse::<i128>(), max.parse::<i128>()) {
+            (Ok(min), Ok(max)) => min > max,
+            _ => min.parse::<f64>().ok() > max.parse::<f64>().ok(),
+        },
+        (RuleKind::MinLen(min), RuleKind::MaxLen(max)) => min > max,
+        (RuleKind::NonEmpty, RuleKind::MaxLen(max)) => *max == 0,
+        _ => false,
+    }
+}
+
+/// Only `{word}` is a placeholder, so a template can show JSON without escaping it.
+fn placeholders(errors: &Ctxt, template: &LitStr) {
+    for after_brace in template.value().split('{').skip(1) {
+        let Some((word, _)) = after_brace.split_once('}') else { continue };
+        let is_word = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_word && !PLACEHOLDERS.contains(&word) {
+            errors.error_spanned_by(
+                template,
+                format!("unknown placeholder `{{{word}}}`; use `{{errors}}`, `{{reply}}` or `{{schema}}`"),
+            );
+        }
+    }
+}

@@ -1,0 +1,216 @@
+use std::fmt;
+
+use crate::shape::Path;
+
+/// The stage of checking at which a reply failed. They run in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Layer {
+    /// The text ends inside a value.
+    Truncated,
+    /// There is no JSON, or it has no single reading.
+    Syntax,
+    /// The JSON does not fit the type.
+    Shape,
+    /// The value breaks an `#[llm(...)]` rule.
+    Semantic,
+}
+
+impl Layer {
+    /// Every layer, in order.
+    pub const ALL: [Self; 4] = [Self::Truncated, Self::Syntax, Self::Shape, Self::Semantic];
+
+    /// The name in lower case, as it displays.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Truncated => "truncated",
+            Self::Syntax => "syntax",
+            Self::Shape => "shape",
+            Self::Semantic => "semantic",
+        }
+    }
+}
+
+impl fmt::Display for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// A place in the text of a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// In bytes, from 0.
+    pub offset: usize,
+    /// From 1.
+    pub line: usize,
+    /// In characters, from 1.
+    pub column: usize,
+}
+
+impl Position {
+    pub(crate) const START: Self = Self { offset: 0, line: 1, column: 1 };
+
+    /// The position of a later `offset` in `text`.
+    pub(crate) fn advance(self, text: &str, offset: usize) -> Self {
+        let passed = &text.as_bytes()[self.offset..offset];
+        let (column, last_line) = match memchr::memrchr(b'\n', passed) {
+            Some(newline) => (1, &passed[newline + 1..]),
+            None => (self.column, passed),
+        };
+        Self {
+            offset,
+            line: self.line + memchr::memchr_iter(b'\n', passed).count(),
+            column: column + last_line.iter().filter(|&&byte| byte & 0xc0 != 0x80).count(),
+        }
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)
+    }
+}
+
+/// What it takes to mend an issue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// There is no answer to mend.
+    NoAnswer,
+    /// Punctuation or a key's name: the data is all there.
+    Form,
+    /// A value is there, but it is not usable.
+    Data,
+    /// A value is not there, so only the source can give it.
+    Absent,
+    /// No reply can mend it: the caller has to.
+    Caller,
+}
+
+/// One thing that is wrong with a reply. It displays as a line that suits a prompt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Issue {
+    path: Path,
+    message: String,
+    position: Option<Position>,
+    pub(crate) cause: Cause,
+}
+
+impl Issue {
+    pub(crate) fn new(path: Path, message: impl Into<String>, cause: Cause) -> Self {
+        Self { path, message: message.into(), position: None, cause }
+    }
+
+    /// An issue with the text at `offset`, which it quotes.
+    pub(crate) fn in_text(text: &str, offset: usize, message: &str, cause: Cause) -> Self {
+        let from = text[..offset].char_indices().rev().nth(24).map_or(0, |(index, _)| index);
+        let message = format!("{message}, near `{}`", excerpt(&text[from..]));
+        Self {
+            position: Some(Position::START.advance(text, offset)),
+            ..Self::new(Path::default(), message, cause)
+        }
+    }
+
+    /// Where in the value, in wire names.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What was expected and what came.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Where in the text, for a syntax issue or a cut.
+    pub fn position(&self) -> Option<Position> {
+        self.position
+    }
+}
+
+impl fmt::Display for Issue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.position {
+            Some(position) => write!(f, "{position}: {}", self.message),
+            None if self.path.is_root() => f.write_str(&self.message),
+            None => write!(f, "{}: {}", self.path, self.message),
+        }
+    }
+}
+
+/// The start of `text`, on one line.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut short: String = chars.by_ref().take(60).collect();
+    short.extend(chars.next().map(|_| '…'));
+    short
+}
+
+/// Why a reply gives no value: every issue of the first layer that fails.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError(Box<Failure>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Failure {
+    layer: Layer,
+    issues: Vec<Issue>,
+    unlisted: usize,
+    answer: Option<std::ops::Range<usize>>,
+}
+
+impl ParseError {
+    pub(crate) fn new(layer: Layer, issues: Vec<Issue>, unlisted: usize) -> Self {
+        Self(Box::new(Failure { layer, issues, unlisted, answer: None }))
+    }
+
+    pub(crate) fn one(layer: Layer, issue: Issue) -> Self {
+        Self::new(layer, vec![issue], 0)
+    }
+
+    /// An issue with the reply as a whole.
+    pub(crate) fn whole(layer: Layer, message: impl Into<String>, cause: Cause) -> Self {
+        Self::one(layer, Issue::new(Path::default(), message, cause))
+    }
+
+    pub(crate) fn in_answer(mut self, answer: std::ops::Range<usize>) -> Self {
+        self.0.answer = Some(answer);
+        self
+    }
+
+    /// The well-formed value that the issues' paths start from.
+    pub(crate) fn answer(&self) -> Option<std::ops::Range<usize>> {
+        self.0.answer.clone()
+    }
+
+    /// The first layer that failed.
+    pub fn layer(&self) -> Layer {
+        self.0.layer
+    }
+
+    /// That layer's issues, at least one and at most 10,000.
+    pub fn issues(&self) -> &[Issue] {
+        &self.0.issues
+    }
+
+    /// How many more there were past the 10,000.
+    pub fn unlisted(&self) -> usize {
+        self.0.unlisted
+    }
+
+    /// The first `most` issues, a line each, and a count of the others.
+    pub(crate) fn listing(&self, most: usize) -> String {
+        let mut lines: Vec<_> = self.issues().iter().take(most).map(|issue| format!("- {issue}")).collect();
+        let others = self.issues().len() - lines.len() + self.unlisted();
+        lines.extend((others > 0).then(|| format!("- and {others} more")));
+        lines.join("\n")
+    }
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.issues() {
+            [issue] => write!(f, "{} error: {issue}", self.layer()),
+            _ => write!(f, "{} errors:\n{}", self.layer(), self.listing(20)),
+        }
+    }
+}
+
+impl std::error::Error for ParseError {}

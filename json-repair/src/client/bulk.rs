@@ -1,0 +1,223 @@
+//! Many extractions, a bounded number at a time.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::BoxFuture;
+use futures_util::stream::{self, FuturesUnordered, Next, Stream, StreamExt};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::extract::{Extract, example};
+use super::handle::Client;
+use super::limits::{Budget, Limits, Pace};
+use super::setters::setters;
+use crate::repair::{Error, ErrorKind, ModelError};
+use crate::shape::shaped::Shaped;
+
+/// An iterator or a stream of texts. `Sort` only tells the two apart, and is inferred.
+pub trait Texts<Sort> {
+    /// The texts as a stream.
+    type Stream: Stream<Item: AsRef<str>>;
+
+    /// Converts without reading any text.
+    fn into_stream(self) -> Self::Stream;
+}
+
+#[doc(hidden)]
+#[derive(Debug)]
+pub enum FromIterator {}
+
+#[doc(hidden)]
+#[derive(Debug)]
+pub enum FromStream {}
+
+impl<I: IntoIterator<Item: AsRef<str>>> Texts<FromIterator> for I {
+    type Stream = stream::Iter<I::IntoIter>;
+
+    fn into_stream(self) -> Self::Stream {
+        stream::iter(self)
+    }
+}
+
+impl<S: Stream<Item: AsRef<str>>> Texts<FromStream> for S {
+    type Stream = S;
+
+    fn into_stream(self) -> S {
+        self
+    }
+}
+
+/// In order, so many times the concurrency may wait behind a slow item before reading pauses.
+const REORDER_WINDOW: usize = 8;
+
+type Finished<T> = (usize, Result<T, Error>);
+
+/// A stream of `(index, result)`, one for each text. Texts are read only as there is room for them.
+///
+/// One failure costs only its item, unless it dooms them all: after a bad key, an empty account or
+/// a server that cannot be reached, that error is the last item and the rest are cancelled.
+///
+/// ```
+/// use json_repair::{LlmOutput, Reply, Scripted};
+///
+/// # #[tokio::main] async fn main() {
+/// let client = Scripted::new().otherwise(|_| Ok(Reply::new("true"))).client();
+/// let mut results = bool::extract_all(&client, ["yes", "indeed"]).concurrency(32).ordered();
+/// while let Some((index, result)) = results.next().await {
+///     assert!(index < 2 && result.unwrap());
+/// }
+/// # }
+/// ```
+#[must_use = "nothing is sent until this is polled"]
+pub struct Bulk<T, S> {
+    client: Client,
+    /// `None` once there is no more to read.
+    texts: Option<Pin<Box<S>>>,
+    examples: Result<Vec<(String, String)>, ModelError>,
+    concurrency: usize,
+    is_ordered: bool,
+    limits: Arc<Limits>,
+    running: FuturesUnordered<BoxFuture<'static, Finished<T>>>,
+    finished: BTreeMap<usize, Result<T, Error>>,
+    doom: Option<(usize, Error)>,
+    read: usize,
+    given: usize,
+}
+
+impl<T, S> Unpin for Bulk<T, S> {}
+
+impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S> {
+    pub(crate) fn new(client: &Client, texts: S) -> Self {
+        Self {
+            client: client.clone(),
+            texts: Some(Box::pin(texts)),
+            examples: Ok(Vec::new()),
+            concurrency: 8,
+            is_ordered: false,
+            limits: Arc::default(),
+            running: FuturesUnordered::new(),
+            finished: BTreeMap::new(),
+            doom: None,
+            read: 0,
+            given: 0,
+        }
+    }
+
+    setters!();
+
+    fn client_mut(&mut self) -> &mut Client {
+        &mut self.client
+    }
+
+    /// How many extractions run at once. The default is 8, and the least is 1.
+    pub fn concurrency(self, concurrency: usize) -> Self {
+        Self { concurrency: concurrency.max(1), ..self }
+    }
+
+    /// Gives results in the order of the texts, rather than as they finish.
+    pub fn ordered(self) -> Self {
+        Self { is_ordered: true, ..self }
+    }
+
+    /// Spaces the job's requests evenly, repairs and retries included.
+    pub fn requests_per_minute(self, requests: u32) -> Self {
+        let limits =
+            Limits { pace: Some(Arc::new(Pace::per_minute(requests))), ..Limits::clone(&self.limits) };
+        Self { limits: Arc::new(limits), ..self }
+    }
+
+    /// The most tokens that the whole job may use, failed calls included. Once they are used up,
+    /// each text for which nothing was sent comes out as [`ErrorKind::NotTried`].
+    pub fn total_tokens(self, tokens: u64) -> Self {
+        let limits = Limits { budget: Some(Arc::new(Budget::new(tokens))), ..Limits::clone(&self.limits) };
+        Self { limits: Arc::new(limits), ..self }
+    }
+
+    /// Shows the model a text with its right value, ahead of each real text.
+    pub fn example(self, text: impl Into<String>, value: &T) -> Self
+    where
+        T: Serialize,
+    {
+        let examples =
+            self.examples.and_then(|earlier| Ok([earlier, vec![example(text.into(), value)?]].concat()));
+        Self { examples, ..self }
+    }
+
+    /// The next result, with no need to import a `StreamExt`.
+    #[allow(clippy::should_implement_trait, reason = "it stands in for `StreamExt::next`")]
+    pub fn next(&mut self) -> Next<'_, Self> {
+        StreamExt::next(self)
+    }
+
+    fn start(&mut self, text: &str) {
+        let index = self.read;
+        self.read += 1;
+        let mut extract = Extract::<T>::new(&self.client, Some(text.to_owned()), None);
+        extract.job.limits = Some(Arc::clone(&self.limits));
+        match (&self.examples, &self.limits.budget) {
+            (Err(misuse), _) => extract.job.misuse = Some(misuse.clone()),
+            (_, Some(budget)) if budget.is_exhausted() => {
+                extract.job.misuse = Some(budget.error(ErrorKind::NotTried))
+            }
+            (Ok(examples), _) => extract.job.machine.examples.clone_from(examples),
+        }
+        self.running
+            .push(Box::pin(async move { (index, extract.run(None).await.map(|(done, _)| done.value)) }));
+    }
+
+    fn fill(&mut self, cx: &mut Context<'_>) {
+        while self.running.len() < self.concurrency
+            && self.finished.len() < self.concurrency.saturating_mul(REORDER_WINDOW)
+        {
+            match self.texts.as_mut().map(|texts| texts.as_mut().poll_next(cx)) {
+                Some(Poll::Ready(Some(text))) => self.start(text.as_ref()),
+                Some(Poll::Ready(None)) => self.texts = None,
+                Some(Poll::Pending) | None => return,
+            }
+        }
+    }
+
+    fn take_due(&mut self) -> Option<Finished<T>> {
+        let first = self.finished.first_entry()?;
+        let is_due = !self.is_ordered || *first.key() == self.given || self.doom.is_some();
+        self.given += usize::from(is_due);
+        is_due.then(|| first.remove_entry())
+    }
+}
+
+impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Stream for Bulk<T, S> {
+    type Item = Finished<T>;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        loop {
+            if let Some(due) =
+                self.take_due().or_else(|| self.doom.take().map(|(index, error)| (index, Err(error))))
+            {
+                return Poll::Ready(Some(due));
+            }
+            self.fill(cx);
+            match self.running.poll_next_unpin(cx) {
+                Poll::Ready(Some((index, Err(error)))) if error.kind().is_fatal() => {
+                    (self.texts, self.doom) = (None, Some((index, error)));
+                    self.running.clear();
+                }
+                Poll::Ready(Some((index, result))) => drop(self.finished.insert(index, result)),
+                Poll::Ready(None) if self.texts.is_none() => return Poll::Ready(None),
+                Poll::Ready(None) | Poll::Pending => return Poll::Pending,
+            }
+        }
+    }
+}
+
+impl<T, S> fmt::Debug for Bulk<T, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bulk")
+            .field("read", &self.read)
+            .field("running", &self.running.len())
+            .finish_non_exhaustive()
+    }
+}

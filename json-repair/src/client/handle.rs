@@ -1,0 +1,82 @@
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::limits::Pause;
+use super::model::Model;
+use super::modes::Refusals;
+use super::setters::setters;
+use super::stats::{Stats, Tally};
+use crate::repair::{Attempt, Settings};
+
+/// A model, and the settings that its calls start from.
+///
+/// Clones are cheap. They share the model, its connections, the statistics and any pause that a
+/// rate limit imposes; a setting changes only the clone that it is made on.
+///
+/// ```
+/// use json_repair::{Client, LlmOutput, Scripted};
+///
+/// # #[tokio::main] async fn main() -> Result<(), json_repair::Error> {
+/// let client = Client::new(Scripted::new().reply("[3, 5,]")).temperature(0.0);
+/// assert_eq!(Vec::<u8>::extract(&client, "three and five").await?, [3, 5]);
+/// assert_eq!(client.stats().fixed_locally, 1);
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Client {
+    pub(super) shared: Arc<Shared>,
+    pub(super) settings: Arc<Settings>,
+    pub(super) hooks: Vec<Hook>,
+}
+
+type Hook = Arc<dyn Fn(&Attempt) + Send + Sync>;
+
+pub(super) struct Shared {
+    pub model: Box<dyn Model>,
+    pub tally: Tally,
+    pub refusals: Refusals,
+    pub pause: Pause,
+}
+
+/// No lock here guards anything that a panic could leave half changed.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Client {
+    /// A client for your own [`Model`], or for a [`Scripted`](crate::Scripted) one.
+    pub fn new(model: impl Model) -> Self {
+        let shared = Shared {
+            model: Box::new(model),
+            tally: Tally::default(),
+            refusals: Refusals::default(),
+            pause: Pause::default(),
+        };
+        Self { shared: Arc::new(shared), settings: Arc::default(), hooks: Vec::new() }
+    }
+
+    /// How the extractions of this client and its clones have gone so far.
+    pub fn stats(&self) -> Stats {
+        self.shared.tally.stats()
+    }
+
+    setters!();
+
+    fn client_mut(&mut self) -> &mut Self {
+        self
+    }
+
+    pub(super) fn settings_mut(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("model", &self.shared.model.name())
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,59 @@
+use std::fmt;
+use std::sync::OnceLock;
+
+use serde::{Serialize, Serializer};
+
+use crate::check::ParseError;
+use crate::read::{Reader, Snapshot};
+use crate::shape::shaped::Shaped;
+
+/// What has come of a `T` so far. It is not checked, and a [`Retry`](crate::Event::Retry) voids it.
+///
+/// [`get`](Self::get) gives a twin of `T` whose fields are all `Option`s, and it serializes as the
+/// JSON so far, in wire names. Strings grow; numbers, bools and choices appear once they are whole.
+/// In the twin, an enum with data is a `serde_json::Value`.
+///
+/// Making one is free, whatever the size of the reply. The first look at it costs a parse.
+pub struct Partial<T: Shaped> {
+    snapshot: Snapshot,
+    typed: OnceLock<Option<T::Partial>>,
+}
+
+impl<T: Shaped> Partial<T> {
+    pub(super) fn new(snapshot: Snapshot) -> Self {
+        Self { snapshot, typed: OnceLock::new() }
+    }
+
+    /// The typed view: `partial.get().and_then(|ticket| ticket.summary.as_deref())`.
+    pub fn get(&self) -> Option<&T::Partial> {
+        self.typed.get_or_init(|| T::partial(&self.value().ok()?)).as_ref()
+    }
+
+    fn value(&self) -> Result<serde_json::Value, ParseError> {
+        // The reply's own limits were applied as it came.
+        Reader::new().max_bytes(usize::MAX).max_depth(usize::MAX / 2).value(&self.json())
+    }
+
+    /// The JSON so far, with its open string and brackets closed.
+    pub fn json(&self) -> String {
+        self.snapshot.json()
+    }
+}
+
+impl<T: Shaped> Clone for Partial<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.snapshot.clone())
+    }
+}
+
+impl<T: Shaped> Serialize for Partial<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value().map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<T: Shaped> fmt::Debug for Partial<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.json())
+    }
+}

@@ -1,0 +1,81 @@
+/// The settings that a client, a call and a bulk job share. The type has `fn client_mut`.
+macro_rules! setters {
+    () => {
+        /// How the model is held to the type. The default is [`Mode::Auto`](crate::Mode::Auto).
+        pub fn mode(mut self, mode: $crate::Mode) -> Self {
+            self.client_mut().settings_mut().mode = mode;
+            self
+        }
+
+        /// Tells the model more about the task, in the first request and in every repair.
+        pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+            self.client_mut().settings_mut().instructions = Some(instructions.into());
+            self
+        }
+
+        /// How many more calls may follow a reply that fails. The default is 2.
+        pub fn max_repairs(mut self, max_repairs: u32) -> Self {
+            self.client_mut().settings_mut().max_repairs = max_repairs;
+            self
+        }
+
+        /// The output limit of the first request. It doubles after a cut-off.
+        pub fn max_output_tokens(mut self, tokens: u32) -> Self {
+            self.client_mut().settings_mut().max_output_tokens = Some(tokens);
+            self
+        }
+
+        /// The sampling temperature. Unless set, none is sent.
+        pub fn temperature(mut self, temperature: f64) -> Self {
+            self.client_mut().settings_mut().temperature = Some(temperature);
+            self
+        }
+
+        /// How much a reasoning model thinks, in the provider's own words, such as `"low"`.
+        pub fn reasoning_effort(mut self, effort: impl Into<String>) -> Self {
+            self.client_mut().settings_mut().reasoning_effort = Some(effort.into());
+            self
+        }
+
+        /// How replies are read: strictly or not, and within which limits.
+        pub fn reader(mut self, reader: $crate::Reader) -> Self {
+            self.client_mut().settings_mut().reader = reader;
+            self
+        }
+
+        /// The most tokens, input and output, that one extraction may use. It is checked before
+        /// each call against an estimate of the input, and what is left caps the output.
+        pub fn token_budget(mut self, tokens: u64) -> Self {
+            self.client_mut().settings_mut().token_budget = Some(tokens);
+            self
+        }
+
+        /// The most time that one extraction may take, with all its calls and waits.
+        pub fn deadline(mut self, deadline: std::time::Duration) -> Self {
+            self.client_mut().settings_mut().deadline = Some(deadline);
+            self
+        }
+
+        /// How often one request is sent again after a rate limit, a server fault or a time-out.
+        /// The default is 3. These do not use up repairs.
+        pub fn max_retries(mut self, max_retries: u32) -> Self {
+            self.client_mut().settings_mut().max_retries = max_retries;
+            self
+        }
+
+        /// The wait before the first such retry, if the server gives no hint. It doubles each
+        /// time, up to 16 times this. The default is half a second.
+        pub fn backoff(mut self, first: std::time::Duration) -> Self {
+            self.client_mut().settings_mut().first_backoff = first;
+            self
+        }
+
+        /// Calls `hook` after each reply is checked, with the raw text and what was made of it.
+        pub fn on_attempt(mut self, hook: impl Fn(&$crate::Attempt) + Send + Sync + 'static) -> Self {
+            self.client_mut().hooks.push(std::sync::Arc::new(hook));
+            self
+        }
+    };
+}
+
+pub(super) use setters;

@@ -1,0 +1,191 @@
+//! HTTP for every provider: connections, time-outs, redirects and the cap on a body. Retries are the client's.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use futures_util::{StreamExt, stream};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::{Method, Response, Url, redirect};
+use sse_stream::SseByteStream;
+
+use super::secrets::Secrets;
+use crate::provider::wire::failure::seconds;
+use crate::repair::{ErrorKind, ModelError};
+
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub connect_timeout: Duration,
+    pub timeout: Duration,
+    pub max_body_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            connect_timeout: Duration::from_secs(10),
+            timeout: Duration::from_secs(600),
+            max_body_bytes: 64 << 20,
+        }
+    }
+}
+
+pub(super) enum Connections {
+    Own(Option<Box<reqwest::ClientBuilder>>),
+    Given(reqwest::Client),
+}
+
+pub(super) struct Transport {
+    /// Made at the first request, because loading certificates is I/O.
+    client: OnceLock<Result<reqwest::Client, ModelError>>,
+    builder: Mutex<Option<Box<reqwest::ClientBuilder>>>,
+    headers: HeaderMap,
+    pub secrets: Secrets,
+    limits: Limits,
+}
+
+/// The URL without the parts that can hold a secret.
+pub(super) fn shown(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
+/// The wait that the response's headers ask for.
+pub(super) fn wait_hint(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let until = |date| {
+        Some(httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
+    };
+    let millis = text("retry-after-ms").and_then(seconds).map(|wait| wait / 1000);
+    millis.or_else(|| text(RETRY_AFTER.as_str()).and_then(|after| seconds(after).or_else(|| until(after))))
+}
+
+pub(super) fn is_event_stream(response: &Response) -> bool {
+    response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
+}
+
+impl Transport {
+    pub fn new(connections: Connections, headers: HeaderMap, secrets: Secrets, limits: Limits) -> Self {
+        let (client, builder) = match connections {
+            Connections::Own(builder) => (OnceLock::new(), builder),
+            Connections::Given(client) => (OnceLock::from(Ok(client)), None),
+        };
+        Self { client, builder: Mutex::new(builder), headers, secrets, limits }
+    }
+
+    fn connect(&self, url: &Url) -> Result<reqwest::Client, ModelError> {
+        let own = || {
+            let builder = reqwest::Client::builder();
+            let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]" | "0.0.0.0"));
+            if is_loopback && url.scheme() == "http" {
+                builder.no_proxy().tls_certs_only([])
+            } else {
+                builder
+            }
+        };
+        let given = self.builder.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let same_origin = redirect::Policy::custom(|hop| match hop.previous() {
+            [first, ..] if first.origin() == hop.url().origin() && hop.previous().len() < 5 => hop.follow(),
+            _ => hop.stop(),
+        });
+        let builder = given
+            .map_or_else(own, |builder| *builder)
+            .redirect(same_origin)
+            .connect_timeout(self.limits.connect_timeout);
+        builder.build().map_err(|error| {
+            ModelError::new(ErrorKind::Config, format!("cannot set up HTTP: {}", self.root_cause(&error)))
+        })
+    }
+
+    /// A POST of `body`, or a GET without one.
+    pub async fn send(&self, url: &Url, body: Option<Vec<u8>>) -> Result<Response, ModelError> {
+        let client = self.client.get_or_init(|| self.connect(url)).as_ref().map_err(Clone::clone)?;
+        let request = match body {
+            Some(body) => client.request(Method::POST, url.clone()).body(body),
+            None => client.get(url.clone()),
+        };
+        request
+            .headers(self.headers.clone())
+            .timeout(self.limits.timeout)
+            .send()
+            .await
+            .map_err(|error| self.broken(url, error))
+    }
+
+    fn root_cause(&self, error: &dyn std::error::Error) -> String {
+        let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        self.secrets.clean(&root.to_string())
+    }
+
+    fn broken(&self, url: &Url, error: reqwest::Error) -> ModelError {
+        let error = error.without_url();
+        let (url, cause) = (shown(url), self.root_cause(&error));
+        let (kind, message) = if error.is_connect() {
+            (
+                ErrorKind::Unreachable,
+                format!("cannot connect to {url}: {cause}; is the server running, and is this its address?"),
+            )
+        } else if error.is_timeout() {
+            (
+                ErrorKind::Timeout,
+                format!(
+                    "{url} timed out after {:?}; `Provider::timeout` raises the limit",
+                    self.limits.timeout
+                ),
+            )
+        } else {
+            (ErrorKind::Unavailable, format!("the connection to {url} broke: {cause}"))
+        };
+        ModelError::new(kind, message)
+    }
+
+    /// The next bytes of a body of which `total` have come.
+    async fn chunk(
+        &self,
+        response: &mut Response,
+        total: &mut usize,
+    ) -> Result<Option<bytes::Bytes>, ModelError> {
+        let chunk = response.chunk().await.map_err(|error| self.broken(response.url(), error))?;
+        *total += chunk.as_ref().map_or(0, bytes::Bytes::len);
+        if *total > self.limits.max_body_bytes {
+            let (url, most) = (shown(response.url()), self.limits.max_body_bytes);
+            return Err(ModelError::other(format_args!(
+                "the answer from {url} is past the limit of {most} bytes; `Provider::max_body_bytes` raises it"
+            )));
+        }
+        Ok(chunk)
+    }
+
+    pub async fn bytes(&self, response: &mut Response) -> Result<Vec<u8>, ModelError> {
+        let (mut body, mut total) = (Vec::new(), 0);
+        while let Some(chunk) = self.chunk(response, &mut total).await? {
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
+
+    /// Hands over the data of each server-sent event, until `take` gives an error.
+    pub async fn events<E: From<ModelError>>(
+        &self,
+        response: Response,
+        mut take: impl FnMut(&str) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let chunks = stream::try_unfold((response, 0), |(mut response, mut total)| async move {
+            Ok::<_, ModelError>(
+                self.chunk(&mut response, &mut total).await?.map(|chunk| (chunk, (response, total))),
+            )
+        });
+        let mut events = SseByteStream::new(Box::pin(chunks) as stream::BoxStream<_>);
+        while let Some(event) = events.next().await {
+            let event = event.map_err(|error| match &error {
+                sse_stream::Error::Body(cause) if cause.is::<ModelError>() => {
+                    cause.downcast_ref::<ModelError>().cloned().unwrap_or_else(|| ModelError::other(&error))
+                }
+                _ => ModelError::new(
+                    ErrorKind::Unavailable,
+                    format!("the event stream is malformed: {}", self.root_cause(&error)),
+                ),
+            })?;
+            event.data.as_deref().filter(|data| !data.trim().is_empty()).map_or(Ok(()), &mut take)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,10 @@
+//! The models that come with the crate.
+
+mod connect;
+#[cfg(feature = "http")]
+mod http;
+#[cfg(feature = "http")]
+mod wire;
+
+#[cfg(feature = "http")]
+pub use http::Provider;

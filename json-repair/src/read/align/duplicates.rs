@@ -1,0 +1,141 @@
+//! Keys and items that come twice. The first pass only notices them; these functions look again.
+
+use std::collections::HashSet;
+use std::collections::hash_map::{Entry, HashMap};
+
+use super::fingerprint::hash;
+use super::scalar::Scalar;
+use super::{Aligner, Pass, Stop};
+use crate::check::{Cause, Layer};
+use crate::read::fix::FixKind;
+use crate::shape::{Node, Object, Segment};
+
+/// Quick rather than strong: equal hashes only lead to the second look.
+fn quick_hash(text: &str) -> u64 {
+    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (words, tail) = text.as_bytes().as_chunks();
+    let hash = words.iter().fold(text.len() as u64, |hash, word| mix(hash, u64::from_le_bytes(*word)));
+    mix(hash, tail.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+}
+
+impl<'a> Aligner<'a> {
+    fn key_hash(&self, key: Scalar, of_text: fn(&str) -> u64) -> u64 {
+        match key {
+            Scalar::Text(text) | Scalar::Digits(text) => of_text(self.scan.get(text)),
+            Scalar::Name(name) => of_text(name),
+            Scalar::Unsigned(number) => number,
+            Scalar::Signed(number) => hash(number),
+            Scalar::Wide(negative, high, low) => hash((negative, high, low)),
+            Scalar::Float(number) => number.to_bits(),
+            Scalar::Single(number) => number.to_bits().into(),
+            Scalar::Bool(flag) => flag.into(),
+            Scalar::Null => 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn remember_key(&mut self, key: Scalar) {
+        if self.pass.checks {
+            self.key_hashes.push(self.key_hash(key, quick_hash));
+        }
+    }
+
+    /// Forgets the keys from `from` on, and gives the sorted hashes that came more than once.
+    pub(super) fn repeated_hashes(&mut self, from: usize) -> Vec<u64> {
+        let hashes = &mut self.key_hashes[from..];
+        hashes.sort_unstable();
+        let repeated = hashes.chunk_by(u64::eq).filter(|run| run.len() > 1).map(|run| run[0]).collect();
+        self.key_hashes.truncate(from);
+        repeated
+    }
+
+    /// Goes over the object at `start` again: a repeated key must repeat its value. `kept` has the
+    /// nodes for keys that are no field of `object`. Gives the number of repeats.
+    #[cold]
+    pub(super) fn compare_repeated_keys(
+        &mut self,
+        start: usize,
+        object: Option<&'a Object>,
+        kept: Option<(&'a Node, &'a Node)>,
+        repeated: &[u64],
+    ) -> Result<usize, Stop> {
+        let converts = self.pass.converts;
+        let (repeats, conflict) = self.aside(start, Pass { converts, ..Pass::TRIAL }, |this| {
+            let (mut values, mut repeats) = (HashMap::new(), Vec::new());
+            this.scan.open()?;
+            while this.scan.next_entry(this.scan.pos == start + 1, b'}')? {
+                let at = this.scan.pos;
+                let key = this.scan.key()?;
+                let name = this.scan.get(key).to_owned();
+                let member =
+                    match (object.and_then(|object| Some(&object.fields[object.find(&name)?.index()])), kept)
+                    {
+                        (Some(field), _) => Some((hash(field.name.wire), &this.shape[field.node])),
+                        (None, Some((key_node, value))) => {
+                            let key = this.map_key(key_node, key, at).ok();
+                            let key = key.filter(|key| {
+                                repeated.binary_search(&this.key_hash(*key, quick_hash)).is_ok()
+                            });
+                            key.map(|key| (this.key_hash(key, |text| hash(text)), value))
+                        }
+                        _ => None,
+                    };
+                if let Some((key, node)) = member {
+                    let value = this.fingerprint_or_raw(this.scan.pos, node);
+                    match values.entry(key) {
+                        Entry::Occupied(earlier) if *earlier.get() != value => {
+                            return Ok((repeats, Some(name)));
+                        }
+                        Entry::Occupied(_) => repeats.push(at),
+                        Entry::Vacant(slot) => drop(slot.insert(value)),
+                    }
+                }
+                this.scan.skip_value()?;
+            }
+            Ok::<_, Stop>((repeats, None))
+        })?;
+        for &at in &repeats {
+            self.scan.note(at, FixKind::DuplicateKey);
+        }
+        if let Some(key) = conflict {
+            self.enter(|_| Segment::Key(key));
+            self.misfit_here(Cause::Data, || {
+                "expected this key once, got it again with another value".to_owned()
+            })?;
+            self.leave();
+        }
+        Ok(repeats.len())
+    }
+
+    /// A repeat in a `set` would be lost, so it is a shape issue; under `unique` it breaks a rule.
+    pub(super) fn find_repeated_items(
+        &mut self,
+        start: usize,
+        item: &'a Node,
+        set: bool,
+    ) -> Result<(), Stop> {
+        let most = if self.pass.gathers { 100 } else { 1 };
+        let repeats = self.aside(start, Pass { converts: self.pass.converts, ..Pass::TRIAL }, |this| {
+            let (mut seen, mut repeats, mut index) = (HashSet::new(), Vec::new(), 0);
+            this.scan.open()?;
+            while repeats.len() < most && this.scan.next_entry(index == 0, b']')? {
+                if !seen.insert(this.fingerprint_or_raw(this.scan.pos, item)) {
+                    repeats.push(index);
+                }
+                this.scan.skip_value()?;
+                index += 1;
+            }
+            Ok::<_, Stop>(repeats)
+        })?;
+        self.suspect |= !repeats.is_empty();
+        for index in repeats {
+            let message = || format!("expected no item twice, but item {index} repeats an earlier one");
+            match &mut self.log {
+                _ if set => self.misfit_here(Cause::Data, message)?,
+                Some(log) => log.add(Layer::Semantic, Cause::Data, message),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}

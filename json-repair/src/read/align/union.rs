@@ -1,0 +1,179 @@
+//! Finds which variant of a tagged or untagged enum a value is.
+
+use std::collections::HashMap;
+
+use super::{Aligner, Pass, Stop};
+use crate::check::Cause;
+use crate::check::rule::one_of;
+use crate::shape::name::{self, Found};
+use crate::shape::{Kind, Node, NodeId, Segment, find_variant};
+
+/// Verdicts that took many trials, so that nested unions are not tried over and over.
+pub(super) type Memo = Option<Box<Verdicts>>;
+
+#[derive(Default)]
+pub(super) struct Verdicts {
+    known: HashMap<Question, Verdict>,
+    open: Vec<Question>,
+    trials: usize,
+}
+
+/// Which variant of this node is the value at this position, in this pass?
+type Question = (usize, *const Node, Pass);
+
+const TRIALS_WORTH_KEEPING: usize = 256;
+
+#[derive(Clone, Copy)]
+enum Verdict {
+    Variant(usize),
+    None,
+    Ambiguous,
+    /// The second fits, but serde would settle for the first and lose data.
+    Shadowed(usize, usize),
+}
+
+pub(super) fn is_scalar(node: &Node) -> bool {
+    use Kind::*;
+    matches!(
+        node.kind,
+        Null | Bool | Integer { .. } | Float { .. } | Decimal { .. } | Text(_) | Choice { .. }
+    )
+}
+
+/// Whether a value that starts with `byte` could be `node` as it stands.
+fn could_be(node: &Node, byte: u8) -> bool {
+    match node.kind {
+        Kind::Object(_) | Kind::Tagged { .. } => byte == b'{',
+        Kind::List { .. } => byte == b'[',
+        Kind::Integer { .. } | Kind::Float { .. } => matches!(byte, b'-' | b'0'..=b'9'),
+        Kind::Text(_) | Kind::Choice { .. } => matches!(byte, b'"' | b'\'' | 0x80..),
+        Kind::Bool | Kind::Null => byte.is_ascii_alphabetic(),
+        _ => true,
+    }
+}
+
+impl<'a> Aligner<'a> {
+    /// The body of the variant that the object at the cursor names.
+    pub fn tagged(&mut self, node: &'a Node) -> Result<&'a Node, Stop> {
+        let Kind::Tagged { tag, variants, other } = &node.kind else { return Ok(node) };
+        let start = self.scan.mark();
+        let (mut tag_at, mut first) = (None, true);
+        self.scan.open()?;
+        while self.scan.next_entry(std::mem::take(&mut first), b'}')? {
+            let key = self.scan.key()?;
+            let found = name::find([tag].into_iter(), self.scan.get(key));
+            self.scan.peek()?;
+            match found {
+                Some(Found::Exact(_)) => {
+                    tag_at = Some(self.scan.pos);
+                    break;
+                }
+                Some(_) if self.pass.converts => tag_at = Some(self.scan.pos),
+                _ => {}
+            }
+            self.scan.skip_value()?;
+        }
+        self.scan.pos = tag_at.unwrap_or(start.pos);
+        let mut body = None;
+        if self.scan.at_string() {
+            let name = self.scan.string()?;
+            let found = find_variant(variants, self.scan.get(name));
+            let found = found.filter(|found| self.pass.converts || matches!(found, Found::Exact(_)));
+            body = found.map_or(*other, |found| variants[found.index()].body);
+        }
+        self.scan.rewind(start);
+        body.map(|body| &self.shape[body]).ok_or_else(|| {
+            let names = || one_of(variants.iter().map(|variant| &variant.name));
+            self.enter(|_| Segment::Key(tag.wire.to_owned()));
+            let stop = match tag_at {
+                Some(at) => self.wanted(names(), at),
+                None => self.misfit(Cause::Data, || format!("expected {}, but the key is missing", names())),
+            };
+            self.leave();
+            stop
+        })
+    }
+
+    /// The variant that fits as written, or else the one reading that conversions give.
+    pub(super) fn choose(&mut self, node: &'a Node, variants: &'a [NodeId]) -> Result<&'a Node, Stop> {
+        let at = self.scan.pos;
+        let verdict = match variants {
+            [_] => Verdict::Variant(0),
+            _ => self.remembered_verdict(node, variants)?,
+        };
+        match verdict {
+            Verdict::Variant(index) => Ok(&self.shape[variants[index]]),
+            Verdict::None => Err(self.expected(node, at)),
+            Verdict::Ambiguous => Err(self.wanted("a value that fits one variant exactly", at)),
+            Verdict::Shadowed(earlier, fitting) => Err(self.misfit(Cause::Caller, || {
+                format!(
+                    "this is variant {} of an untagged enum, but serde would read it as variant {} and lose data; \
+                     declare the larger variant first, or add `#[serde(deny_unknown_fields)]`",
+                    fitting + 1,
+                    earlier + 1
+                )
+            })),
+        }
+    }
+
+    fn remembered_verdict(&mut self, node: &'a Node, variants: &'a [NodeId]) -> Result<Verdict, Stop> {
+        let pass = Pass { converts: self.pass.converts, as_serde: self.pass.as_serde, ..Pass::TRIAL };
+        let key = (self.scan.pos, std::ptr::from_ref(node), pass);
+        let is_container = matches!(self.scan.peek()?, b'{' | b'[');
+        let verdicts = self.unions.get_or_insert_default();
+        if let Some(verdict) = is_container.then(|| verdicts.known.get(&key)).flatten() {
+            return Ok(*verdict);
+        }
+        let before = verdicts.trials;
+        // A variant can be its own enum, which takes no text and so would never end.
+        if verdicts.open.iter().rev().take_while(|open| open.0 == key.0).any(|open| *open == key) {
+            return Ok(Verdict::None);
+        }
+        verdicts.open.push(key);
+        let verdict = self.verdict(variants, pass);
+        let verdicts = self.unions.get_or_insert_default();
+        verdicts.open.pop();
+        if is_container && verdicts.trials - before >= TRIALS_WORTH_KEEPING && self.wrapping_at != Some(key.0)
+        {
+            verdicts.known.insert(key, verdict);
+            verdicts.trials = before;
+        }
+        if self.scan.fault.is_some() { Err(Stop::SILENT) } else { Ok(verdict) }
+    }
+
+    fn verdict(&mut self, variants: &'a [NodeId], pass: Pass) -> Verdict {
+        let (shape, at) = (self.shape, self.scan.pos);
+        let byte = self.scan.byte_at(at).unwrap_or_default();
+        let exact = variants.iter().position(|id| {
+            could_be(&shape[*id], byte) && self.fits(&shape[*id], Pass { converts: false, ..pass })
+        });
+        let chosen = match exact {
+            Some(index) => index,
+            None if !pass.converts => return Verdict::None,
+            None => {
+                let mut readings = variants.iter().enumerate().filter_map(|(index, id)| {
+                    self.unions.get_or_insert_default().trials += 1;
+                    Some((index, self.fingerprint(at, &shape[*id])?))
+                });
+                let Some((first, meaning)) = readings.next() else { return Verdict::None };
+                if readings.any(|(_, other)| other != meaning) {
+                    return Verdict::Ambiguous;
+                }
+                first
+            }
+        };
+        // serde picks the variant again from what it is handed, and takes the first that it can.
+        let as_serde = Pass { converts: exact.is_none(), as_serde: true, ..pass };
+        let is_decimal = matches!(shape[variants[chosen]].kind, Kind::Decimal { .. });
+        let shadow = variants[..chosen].iter().position(|id| match byte {
+            b'{' | b'[' => !pass.as_serde && could_be(&shape[*id], byte) && self.fits(&shape[*id], as_serde),
+            _ => is_decimal && matches!(shape[*id].kind, Kind::Text(None)),
+        });
+        shadow.map_or(Verdict::Variant(chosen), |earlier| Verdict::Shadowed(earlier, chosen))
+    }
+
+    fn fits(&mut self, node: &'a Node, pass: Pass) -> bool {
+        self.unions.get_or_insert_default().trials += 1;
+        self.scan.fault.is_none() && self.aside(self.scan.pos, pass, |this| this.walk(node).is_ok())
+    }
+}

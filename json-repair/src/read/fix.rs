@@ -1,0 +1,115 @@
+use std::fmt;
+
+use crate::check::Position;
+
+/// A change made to a reply locally, because it had exactly one reading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    /// What was changed.
+    pub kind: FixKind,
+    /// Where in the reply.
+    pub position: Position,
+}
+
+/// The kinds of [`Fix`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FixKind {
+    /// Prose, a fence or tags around the value.
+    SurroundingText,
+    /// A reasoning block.
+    Reasoning,
+    /// An echoed schema or sketch, or JSON that is not about the type.
+    OtherJson,
+    /// The same answer again.
+    RepeatedAnswer,
+    /// A closing bracket too many.
+    SurplusBracket,
+    /// A comma before a closing bracket.
+    TrailingComma,
+    /// No comma between two entries.
+    MissingComma,
+    /// A `//`, `#` or `/* */` comment.
+    Comment,
+    /// White space that JSON does not have, such as a no-break space.
+    OddSpace,
+    /// Single or curly quotes.
+    Quotes,
+    /// A key without quotes.
+    BareKey,
+    /// `True`, `False` or `None`.
+    PythonLiteral,
+    /// A raw line break or other control character in a string.
+    RawControl,
+    /// A backslash that starts no JSON escape.
+    Escape,
+    /// A pair of unescaped quotes in a string.
+    InnerQuotes,
+    /// A key given twice with the same value.
+    DuplicateKey,
+    /// A number or bool written as another type, such as `"31"` or `31.0` for an integer.
+    ScalarType,
+    /// A key in another case or with other separators.
+    KeyStyle,
+    /// A choice in another case or with other separators.
+    ChoiceStyle,
+    /// One object for a list, or a list of one for an object.
+    ListShape,
+    /// JSON inside a string.
+    EncodedJson,
+    /// A wrapper key or a tool-call envelope.
+    Wrapper,
+}
+
+impl FixKind {
+    pub(super) fn describe(self) -> &'static str {
+        match self {
+            Self::SurroundingText => "text around the value",
+            Self::Reasoning => "a reasoning block",
+            Self::OtherJson => "JSON that is not the answer",
+            Self::RepeatedAnswer => "the same answer again",
+            Self::SurplusBracket => "a surplus closing bracket",
+            Self::TrailingComma => "a trailing comma",
+            Self::MissingComma => "a missing comma",
+            Self::Comment => "a comment",
+            Self::OddSpace => "an unusual space",
+            Self::Quotes => "single or curly quotes",
+            Self::BareKey => "a key without quotes",
+            Self::PythonLiteral => "a Python literal",
+            Self::RawControl => "a raw line break or control character",
+            Self::Escape => "an invalid escape",
+            Self::InnerQuotes => "unescaped inner quotes",
+            Self::DuplicateKey => "a repeated key",
+            Self::ScalarType => "a value written as another type",
+            Self::KeyStyle => "a key in another style",
+            Self::ChoiceStyle => "a choice in another style",
+            Self::ListShape => "a list for an object, or an object for a list",
+            Self::EncodedJson => "JSON inside a string",
+            Self::Wrapper => "a wrapper around the value",
+        }
+    }
+}
+
+impl fmt::Display for FixKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.describe())
+    }
+}
+
+impl fmt::Display for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}", self.kind, self.position)
+    }
+}
+
+/// Turns offsets into positions, in one pass over the text.
+pub(super) fn placed(text: &str, mut fixes: Vec<(usize, FixKind)>) -> Vec<Fix> {
+    fixes.sort_by_key(|(offset, _)| *offset);
+    let mut position = Position::START;
+    let place = |(offset, kind)| {
+        position = position.advance(text, offset);
+        Fix { kind, position }
+    };
+    fixes.into_iter().map(place).collect()
+}

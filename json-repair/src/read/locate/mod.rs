@@ -1,0 +1,479 @@
+//! Finds the one answer in a reply, in a single pass over the text.
+//!
+//! The first value is read as the wanted type straight away, so a clean reply is scanned once.
+//! Anything else in brackets is surveyed and is then prose, other JSON, the same answer again, or a
+//! reason to refuse.
+
+mod context;
+pub(super) mod prose;
+mod survey;
+pub(super) mod wrapper;
+
+use std::ops::Range;
+
+use self::prose::{Reasoning, is_space};
+use self::survey::Survey;
+use super::align::{Aligner, Stop, ValueDe};
+use super::fix::FixKind;
+use super::scan::{Events, Fault, FaultKind, Mark};
+use crate::check::Cause;
+use crate::shape::{Kind, Node, Outline};
+
+/// Builds the caller's value from the cursor and keeps it.
+pub(super) type Build<'b> = dyn FnMut(ValueDe<'_, '_>) -> Result<(), Stop> + 'b;
+
+/// Well-formed JSON that is the answer, or is all there is.
+pub(super) struct Answer {
+    /// Inside any wrapper.
+    pub value: usize,
+    pub span: Range<usize>,
+    pub is_built: bool,
+    first_repair: Option<(usize, FixKind)>,
+    meaning: Option<u64>,
+}
+
+pub(super) enum Refusal {
+    Fault(Fault),
+    NoJson,
+    Echo,
+    /// There is only JSON that shares no key with the type.
+    Unrelated(Answer),
+    NotStrict(usize, FixKind),
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+fn syntax(at: usize, message: &'static str, cause: Cause) -> Fault {
+    Fault { at, kind: FaultKind::Syntax(message, cause) }
+}
+
+const TWO_ANSWERS: &str = "expected one answer, got a second that differs";
+const AFTER_CLOSE: &str = "expected the value to end at its closing bracket, but more of it follows";
+
+struct Search<'s, 'a> {
+    aligner: &'s mut Aligner<'a>,
+    build: &'s mut Build<'s>,
+    text: &'a str,
+    root: &'a Node,
+    outline: &'a Outline,
+    origin: Mark,
+    events: Events,
+    answer: Option<Answer>,
+    /// Why there is no answer if none comes.
+    fallback: Refusal,
+    /// Stands unless a reasoning block turns out to end after it.
+    conflict: Option<Fault>,
+    /// Brackets that the prose opened and did not close: how many, and the last.
+    open_brackets: (usize, u8),
+    /// Reading before surveying has not failed yet.
+    hopeful: bool,
+}
+
+pub(super) fn answer<'s>(aligner: &'s mut Aligner<'_>, build: &'s mut Build<'s>) -> Result<Answer, Refusal> {
+    let shape = aligner.shape;
+    let mut search = Search {
+        text: aligner.scan.text,
+        root: &shape[shape.root],
+        outline: shape.outline(),
+        origin: aligner.scan.mark(),
+        events: Events::default(),
+        answer: None,
+        fallback: Refusal::NoJson,
+        conflict: None,
+        open_brackets: (0, 0),
+        hopeful: !shape.wrapped && !shape.outline().ignores_keys,
+        aligner,
+        build,
+    };
+    let mut pos = 0;
+    while pos < search.text.len() {
+        pos = match search.step(pos) {
+            Ok(next) => next,
+            Err(fault) => search.past_reasoning(fault)?,
+        };
+    }
+    match (search.conflict, search.answer) {
+        (Some(fault), _) => Err(fault.into()),
+        (_, Some(Answer { first_repair: Some((at, kind)), .. })) if !search.aligner.converts() => {
+            Err(Refusal::NotStrict(at, kind))
+        }
+        (_, answer) => answer.ok_or(search.fallback),
+    }
+}
+
+impl Search<'_, '_> {
+    /// Passes the prose from `from`, deals with what follows it, and gives where to go on.
+    #[inline]
+    fn step(&mut self, from: usize) -> Result<usize, Fault> {
+        let at = self.next_start(from);
+        if at > from {
+            self.prose(from..at)?;
+        }
+        let rest = &self.text[at..];
+        match *rest.as_bytes() {
+            [] => Ok(at),
+            [b'<', ..] | [b'[', b'T' | b'/', ..] if self.is_reasoning(rest) => self.reasoning(at),
+            [b'<', ..] => self.prose(at..at + 1).map(|()| at + 1),
+            [b'{' | b'[', ..] => self.bracket(at, from),
+            _ => self.lone_scalar(at),
+        }
+    }
+
+    #[inline]
+    fn next_start(&self, from: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        if matches!(bytes[from], b'{' | b'[') {
+            return from;
+        }
+        let bracket = || memchr::memchr3(b'{', b'[', b'<', &bytes[from..]).map(|offset| from + offset);
+        let any_value = || {
+            (from..bytes.len()).find(|&at| match bytes[at] {
+                b'{' | b'[' | b'<' => true,
+                b'"' | b'\'' | 0xe2 | b'-' | b'0'..=b'9' | b't' | b'f' | b'n' | b'T' | b'F' | b'N' => {
+                    let before = &self.text[..at];
+                    let is_choice = matches!(self.root.kind, Kind::Choice { .. } | Kind::External { .. });
+                    !before.ends_with(|c: char| !is_space(c) && c != '>' && c != '`')
+                        && (prose::starts_line(before)
+                            || (is_choice && bytes[at] == b'"' && prose::announces(before)))
+                }
+                _ => false,
+            })
+        };
+        if self.outline.scalar { any_value() } else { bracket() }.unwrap_or(bytes.len())
+    }
+
+    fn prose(&mut self, span: Range<usize>) -> Result<(), Fault> {
+        let passed = &self.text[span.clone()];
+        if let Some(fixes) = &mut self.aligner.scan.fixes {
+            let is_new = fixes.last().is_none_or(|(_, kind)| *kind != FixKind::SurroundingText)
+                || self.answer.as_ref().is_some_and(|answer| answer.span.end == span.start);
+            let word = passed.find(|c| !is_space(c)).filter(|_| is_new);
+            fixes.extend(word.map(|offset| (span.start + offset, FixKind::SurroundingText)));
+        }
+        if self.open_brackets.0 == 0 && self.answer.is_none() {
+            return Ok(());
+        }
+        for closer in memchr::memchr2_iter(b'}', b']', passed.as_bytes()) {
+            if self.open_brackets.0 > 0 {
+                self.open_brackets.0 -= 1;
+            } else if self.answer.is_some() && context::closes_json(&passed[..closer]) {
+                return Err(syntax(span.start + closer, AFTER_CLOSE, Cause::Form));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_reasoning(&self, text: &str) -> bool {
+        prose::reasoning_marker(text, &self.outline.names).is_some()
+    }
+
+    fn reasoning(&mut self, at: usize) -> Result<usize, Fault> {
+        match prose::reasoning_marker(&self.text[at..], &self.outline.names) {
+            Some(Reasoning::Opens { len, closer }) => {
+                let inside = prose::find_closer(&self.text[at + len..], &closer);
+                self.aligner.scan.note(at, FixKind::Reasoning);
+                inside
+                    .map(|inside| at + len + inside)
+                    .ok_or(Fault { at: self.text.len(), kind: FaultKind::Cut })
+            }
+            Some(Reasoning::Closes { len }) => {
+                // Everything so far was a draft.
+                self.aligner.scan.rewind(self.origin);
+                self.aligner.scan.note(0, FixKind::Reasoning);
+                (self.answer, self.conflict, self.fallback, self.open_brackets.0) =
+                    (None, None, Refusal::NoJson, 0);
+                Ok(at + len)
+            }
+            None => Ok(at + 1),
+        }
+    }
+
+    /// A fault is forgiven if it lies in a reasoning block whose opening tag was in the prompt.
+    #[cold]
+    fn past_reasoning(&mut self, fault: Fault) -> Result<usize, Fault> {
+        let mut tags = memchr::memchr2_iter(b'<', b'[', &self.text.as_bytes()[fault.at..])
+            .map(|offset| fault.at + offset);
+        match tags.find_map(|at| Some((at, prose::reasoning_marker(&self.text[at..], &self.outline.names)?)))
+        {
+            Some((at, Reasoning::Closes { .. })) => self.reasoning(at),
+            _ => Err(fault),
+        }
+    }
+
+    fn move_to(&mut self, at: usize) -> Mark {
+        let scan = &mut self.aligner.scan;
+        (scan.pos, scan.fault, scan.first_repair) = (at, None, None);
+        scan.mark()
+    }
+
+    /// A string, number or literal is an answer only on a line of its own.
+    fn lone_scalar(&mut self, at: usize) -> Result<usize, Fault> {
+        let mark = self.move_to(at);
+        let is_string = self.aligner.scan.at_string();
+        let is_whole = self.aligner.scan.skip_value().is_ok();
+        let (end, fault) = (self.aligner.scan.pos, self.aligner.scan.fault);
+        self.aligner.scan.rewind(mark);
+        match fault {
+            None if is_whole && prose::ends_line(&self.text[end..]) => self.candidate(at),
+            Some(fault)
+                if is_string && (fault.kind == FaultKind::Cut || self.text[..at].trim().is_empty()) =>
+            {
+                Err(fault)
+            }
+            _ => {
+                let next = if is_string { fault.map_or(end, |fault| fault.at) } else { at };
+                let next = if self.text[at..next].contains(['{', '[']) { at } else { next };
+                let next = next.max(at + self.text[at..].chars().next().map_or(1, char::len_utf8));
+                self.prose(at..next).map(|()| next)
+            }
+        }
+    }
+
+    #[inline]
+    fn bracket(&mut self, at: usize, from: usize) -> Result<usize, Fault> {
+        let (before, rest) = self.text.split_at(at);
+        if at > from && before.ends_with('"') && self.is_encoded(at - 1)? {
+            return self.candidate(at - 1);
+        }
+        if matches!(rest.as_bytes(), [b'{', b'"', ..] | [_, b'\n' | b'{', ..]) {
+            return self.candidate(at);
+        }
+        if let Some(len) = prose::prose_like_len(rest).filter(|&len| !self.stands_as_answer(at..at + len)) {
+            self.prose(at..at + 1)?;
+            return Ok(at + len);
+        }
+        let is_subscript = rest.starts_with("[\"")
+            && before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == ')')
+            && !prose::starts_line(before);
+        let is_reference = matches!(rest.as_bytes(), [_, b'#', next, ..] if next.is_ascii_alphanumeric());
+        if is_subscript || is_reference { self.open_in_prose(at, at + 1, 1) } else { self.candidate(at) }
+    }
+
+    /// Whether the quote at `at` opens a string that holds JSON.
+    fn is_encoded(&mut self, at: usize) -> Result<bool, Fault> {
+        let inside = &self.text.as_bytes()[at + 1..];
+        let quote = memchr::memchr(b'"', inside);
+        if self.text[..at].ends_with('\\')
+            || !inside[..quote.map_or(inside.len(), |quote| quote + 1)].ends_with(b"\\\"")
+        {
+            return Ok(false);
+        }
+        let mark = self.move_to(at);
+        let read = self.aligner.scan.string();
+        self.aligner.scan.rewind(mark);
+        self.aligner.scan.fault.take().map_or(Ok(read.is_ok()), Err)
+    }
+
+    /// Whether a bracket that prose could have is set apart as the answer.
+    fn stands_as_answer(&self, span: Range<usize>) -> bool {
+        let (before, bracket, after) =
+            (&self.text[..span.start], &self.text[span.clone()], &self.text[span.end..]);
+        if prose::starts_line(before) && prose::ends_line(after) {
+            return true;
+        }
+        let is_several = bracket.contains(',') && self.outline.scalar_items;
+        let is_announced =
+            prose::announces(before) && prose::ends_line(after.strip_prefix('.').unwrap_or(after));
+        // After a list of numbers, another may be its correction.
+        let may_correct = is_several
+            && self
+                .answer
+                .as_ref()
+                .is_some_and(|answer| prose::prose_like_len(&self.text[answer.value..]).is_some());
+        (is_announced && (is_several || bracket.len() == 2)) || may_correct
+    }
+
+    fn open_in_prose(&mut self, at: usize, resume: usize, brackets: usize) -> Result<usize, Fault> {
+        self.prose(at..at + 1)?;
+        self.open_brackets = (self.open_brackets.0 + brackets, self.text.as_bytes()[at]);
+        Ok(resume)
+    }
+
+    fn try_build(&mut self, at: usize) -> bool {
+        self.aligner.scan.pos = at;
+        self.aligner.start_over();
+        (self.build)(ValueDe::new(self.aligner, self.root)).is_ok()
+    }
+
+    #[inline]
+    fn candidate(&mut self, at: usize) -> Result<usize, Fault> {
+        let mark = self.move_to(at);
+        if self.hopeful && self.answer.is_none() {
+            if self.try_build(at) {
+                let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
+                return self.accept(Answer {
+                    value: at,
+                    span: at..end,
+                    is_built: true,
+                    first_repair,
+                    meaning: None,
+                });
+            }
+            self.hopeful = false;
+            self.aligner.scan.rewind(mark);
+            self.aligner.scan.fault = None;
+        }
+        self.surveyed_candidate(mark)
+    }
+
+    #[inline(never)]
+    fn surveyed_candidate(&mut self, mark: Mark) -> Result<usize, Fault> {
+        let (at, shape, converts) = (mark.pos, self.aligner.shape, self.aligner.converts());
+        let mut survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
+        let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
+        self.aligner.scan.rewind(mark);
+        if let Some(fault) = survey.fault {
+            return self.broken(at, &survey, fault);
+        }
+        let value = wrapper::unwrapped(&mut self.aligner.scan, shape, converts).unwrap_or(at);
+        if value != at {
+            self.aligner.scan.pos = value;
+            survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
+            self.aligner.scan.rewind(mark);
+        }
+        let mut found = Answer { value, span: at..end, is_built: false, first_repair, meaning: None };
+        let is_related = self.is_related(value, &survey);
+        let is_echo = survey.is_echo(shape, self.text);
+        let may_fit = is_related || (survey.keys == 0 && self.answer.is_none() && !survey.is_json());
+        if may_fit && self.answer.is_none() {
+            if value != at && !shape.wrapped {
+                self.aligner.scan.note(at, FixKind::Wrapper);
+            }
+            let depth_left = self.aligner.scan.depth_left;
+            found.is_built = self.try_build(value);
+            (self.aligner.scan.depth_left, self.aligner.scan.fault) = (depth_left, None);
+        }
+        let is_rival =
+            is_related && (!is_echo || (self.answer.is_some() && self.aligner.fits_shape(value, self.root)));
+        if found.is_built || is_rival {
+            return self.accept(found);
+        }
+        self.aligner.scan.rewind(mark);
+        self.aligner.scan.note(at, FixKind::OtherJson);
+        if matches!(self.fallback, Refusal::NoJson | Refusal::Echo) {
+            self.fallback = if is_echo { Refusal::Echo } else { Refusal::Unrelated(found) };
+        }
+        Ok(end)
+    }
+
+    fn is_related(&self, at: usize, survey: &Survey) -> bool {
+        let outline = self.outline;
+        match self.text.as_bytes()[at] {
+            _ if survey.keys > 0 => outline.any_key || survey.shares_keys(outline),
+            b'{' => outline.any_key || outline.fewest_keys == Some(0),
+            b'[' => {
+                outline.scalar_items || (outline.list && self.text[at + 1..].trim_start().starts_with(']'))
+            }
+            _ => true,
+        }
+    }
+
+    /// Something that opens with a bracket and is not JSON.
+    #[cold]
+    fn broken(&mut self, at: usize, survey: &Survey, fault: Fault) -> Result<usize, Fault> {
+        let FaultKind::Syntax(..) = fault.kind else { return Err(fault) };
+        let (before, rest) = self.text.split_at(at);
+        let passed = &self.text[at..fault.at];
+        let is_number_list = self.outline.scalar_items
+            && passed.starts_with('[')
+            && (passed.contains(',') || !self.text[fault.at..].starts_with(char::is_alphabetic))
+            && (prose::starts_line(before) || prose::announces(before));
+        if !survey.is_json()
+            && !is_number_list
+            && !passed.contains(['"', ':'])
+            && !self.text[fault.at..].starts_with("\\\"")
+        {
+            return self.open_in_prose(at, fault.at, self.events.depth());
+        }
+        let Some(len) = prose::rough_len(rest) else {
+            let is_cut = !self.text[fault.at..].contains(['}', ']']);
+            return Err(if is_cut { Fault { at: self.text.len(), kind: FaultKind::Cut } } else { fault });
+        };
+        let is_related = self.outline.any_key
+            || survey.shares_keys(self.outline)
+            || (self.outline.scalar_items && rest.starts_with('['))
+            || survey::mentions_key(self.outline, &rest[..len]);
+        let is_echo = survey.is_echo(self.aligner.shape, self.text);
+        if (is_related && !is_echo) || at + len <= fault.at {
+            return Err(fault);
+        }
+        self.aligner.scan.note(at, FixKind::OtherJson);
+        if matches!(self.fallback, Refusal::NoJson) {
+            self.fallback = if is_echo { Refusal::Echo } else { fault.into() };
+        }
+        Ok(at + len)
+    }
+
+    #[inline]
+    fn accept(&mut self, mut found: Answer) -> Result<usize, Fault> {
+        if found.span != (0..self.text.len()) {
+            self.check_surroundings(&mut found)?;
+        }
+        let end = found.span.end;
+        match self.answer.take() {
+            None => self.answer = Some(found),
+            Some(first) => self.compare(first, &found),
+        }
+        Ok(end)
+    }
+
+    /// Takes surplus closers into the span, and refuses a value that is a piece of something else.
+    fn check_surroundings(&mut self, found: &mut Answer) -> Result<(), Fault> {
+        let before = &self.text[..found.span.start];
+        let open = (self.open_brackets.0 > 0).then_some(self.open_brackets.1);
+        if context::is_inner_part(before, open, self.outline) {
+            return Err(syntax(
+                found.span.start,
+                "expected one whole JSON value, got a part of a broken one",
+                Cause::Data,
+            ));
+        }
+        loop {
+            let after = self.text[found.span.end..].trim_start_matches(is_space);
+            let at = self.text.len() - after.len();
+            match after.bytes().next() {
+                Some(b'}' | b']' | b',') if open.is_some() => {
+                    return Err(syntax(at, AFTER_CLOSE, Cause::Data));
+                }
+                Some(b'}' | b']') => {
+                    self.aligner.scan.note(at, FixKind::SurplusBracket);
+                    found.first_repair.get_or_insert((at, FixKind::SurplusBracket));
+                    found.span.end = at + 1;
+                }
+                Some(b'"') if at == found.span.end => {
+                    // After `"}`, this quote may be the real end of the last string.
+                    let last = self.text[..at].trim_end_matches(['}', ']']);
+                    let is_stray =
+                        before.ends_with('"') || (!last.ends_with('"') && prose::ends_line(&after[1..]));
+                    return if is_stray { Ok(()) } else { Err(syntax(at, AFTER_CLOSE, Cause::Form)) };
+                }
+                None | Some(b'`' | b'<') => return Ok(()),
+                _ if context::continues(after, self.text.as_bytes()[found.value] == b'[', self.outline) => {
+                    return Err(syntax(at, AFTER_CLOSE, Cause::Form));
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    #[cold]
+    fn compare(&mut self, mut first: Answer, second: &Answer) {
+        let is_same =
+            self.conflict.is_some() || self.text[first.span.clone()] == self.text[second.span.clone()] || {
+                let meaning = *first
+                    .meaning
+                    .get_or_insert_with(|| self.aligner.fingerprint_or_raw(first.value, self.root));
+                meaning == self.aligner.fingerprint_or_raw(second.value, self.root)
+                    && (!first.is_built || self.aligner.fits_shape(second.value, self.root))
+            };
+        if !is_same {
+            self.conflict = Some(syntax(second.span.start, TWO_ANSWERS, Cause::Data));
+        }
+        self.aligner.scan.note(second.span.start, FixKind::RepeatedAnswer);
+        self.answer = Some(first);
+    }
+}

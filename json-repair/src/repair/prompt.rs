@@ -1,0 +1,103 @@
+//! Every word that is said to a model. Users' text is only ever appended, never scanned for
+//! placeholders.
+
+use super::patch::Patch;
+use crate::check::ParseError;
+use crate::shape::Shape;
+use crate::shape::blueprint::Template;
+
+/// The repair template that the derive generates for the type of this name.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __repair_prompt {
+    ($name:literal) => {
+        ::core::concat!(
+            "This ",
+            $name,
+            " JSON has errors:\n{reply}\n\nErrors:\n{errors}\n\n",
+            "Reply with only the corrected JSON, in this format:\n{schema}"
+        )
+    };
+}
+
+const ISSUES_SHOWN: usize = 20;
+
+/// The same for every text of a type, so that a server can cache it. Without `with_sketch`, the
+/// server shows the schema.
+pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: bool) -> String {
+    let name = shape.name().unwrap_or("data");
+    let task = match with_sketch {
+        true => format!("Extract the {name} from the text. Reply with only JSON:\n{}", shape.sketch()),
+        false => format!("Extract the {name} from the text, as JSON."),
+    };
+    let summary = if with_sketch { shape.summary() } else { String::new() };
+    lines([&task, &summary, instructions.unwrap_or_default()])
+}
+
+pub(super) fn repair_system(instructions: Option<&str>) -> String {
+    lines(["You correct JSON.", instructions.unwrap_or_default()])
+}
+
+fn lines<const N: usize>(parts: [&str; N]) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// The source between quotes that it cannot close.
+fn quote(source: &str) -> String {
+    let longest_run = source.split(|c| c != '"').map(str::len).max().unwrap_or(0);
+    let fence = "\"".repeat(longest_run.max(2) + 1);
+    format!("Text: {fence}{source}{fence}")
+}
+
+pub(super) fn first(source: &str) -> String {
+    format!("{}\nJSON:", quote(source))
+}
+
+pub(super) fn reminder(source: &str, shape: &Shape) -> String {
+    format!(
+        "{}\n\nReply with one complete JSON value and nothing else. Fill in this format from the text:\n{}",
+        quote(source),
+        shape.sketch()
+    )
+}
+
+pub(crate) fn template(shape: &Shape) -> &'static str {
+    match shape.repair_prompt {
+        Some(Template::Custom(template) | Template::Generated(template)) => template,
+        None => crate::__repair_prompt!("value's"),
+    }
+}
+
+pub(super) fn whole(source: Option<&str>, shape: &Shape, reply: &str, error: &ParseError) -> String {
+    let errors = error.listing(ISSUES_SHOWN);
+    let values = [("{errors}", errors.as_str()), ("{reply}", reply), ("{schema}", shape.sketch())];
+    let mut prompt = source.map(|source| quote(source) + "\n\n").unwrap_or_default();
+    let mut rest = template(shape);
+    while let Some(first) = rest.chars().next() {
+        let (placeholder, value) =
+            values.into_iter().find(|(name, _)| rest.starts_with(name)).unwrap_or_else(|| {
+                let literal = &rest[..first.len_utf8()];
+                (literal, literal)
+            });
+        prompt.push_str(value);
+        rest = &rest[placeholder.len()..];
+    }
+    prompt
+}
+
+pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError) -> String {
+    let mut prompt = source.map(|source| quote(source) + "\n\n").unwrap_or_default();
+    for (path, json) in patch.surroundings() {
+        prompt += &format!("{path} is {json}\n");
+    }
+    prompt += &format!("Errors:\n{}\n\n", error.listing(2 * ISSUES_SHOWN));
+    for (key, path) in patch.numbered() {
+        prompt += &format!("Give {path} as {key}.\n");
+    }
+    prompt + "Reply with only this JSON:\n" + patch.asked.sketch()
+}
+
+/// Added to a request that would otherwise be the same as an earlier one, and so buy the same reply.
+pub(super) fn insistence(attempt: usize) -> String {
+    format!("\n\nThis is attempt {attempt}. The earlier replies were not accepted, so do not repeat them.")
+}

@@ -1,0 +1,115 @@
+/// The subset of JSON Schema that a server takes.
+///
+/// A type is rewritten to fit, the reply is read back into the type, and every rule that the server
+/// cannot take is told to the model in words and checked here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    /// Everything serde accepts is described, aliases included, not just what to ask for.
+    pub(super) exhaustive: bool,
+    pub(super) object_root: bool,
+    pub(super) optional: Optional,
+    /// Objects may have keys that the schema does not list.
+    pub(super) open_objects: bool,
+    pub(super) recursion: bool,
+    pub(super) tuples: bool,
+    pub(super) number_bounds: bool,
+    pub(super) min_length: bool,
+    pub(super) max_length: bool,
+    /// The highest `minItems` it takes.
+    pub(super) min_items: usize,
+    pub(super) max_items: bool,
+    pub(super) patterns: bool,
+    pub(super) formats: &'static [&'static str],
+    pub(super) property_ordering: bool,
+}
+
+/// How a field that may be left out is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Optional {
+    Omitted,
+    /// Every key is required, and `null` stands for none.
+    Null,
+    /// Omitted for so many fields, then `null`.
+    OmittedUpTo(usize),
+}
+
+const COMMON_FORMATS: &[&str] = &["date-time", "date", "duration", "email", "ipv4", "ipv6", "uuid"];
+
+impl Dialect {
+    /// Draft 2020-12, as [`LlmOutput::schema`](crate::LlmOutput::schema) gives it.
+    pub const FULL: Self = Self {
+        exhaustive: true,
+        object_root: false,
+        optional: Optional::Omitted,
+        open_objects: true,
+        recursion: true,
+        tuples: true,
+        number_bounds: true,
+        min_length: true,
+        max_length: true,
+        min_items: usize::MAX,
+        max_items: true,
+        patterns: true,
+        formats: &["date-time", "date", "duration", "email", "ipv4", "ipv6", "uuid", "uri"],
+        property_ordering: false,
+    };
+
+    /// OpenAI's strict mode.
+    pub const OPENAI: Self = Self {
+        exhaustive: false,
+        object_root: true,
+        optional: Optional::Null,
+        open_objects: false,
+        tuples: false,
+        min_length: false,
+        max_length: false,
+        formats: COMMON_FORMATS,
+        ..Self::FULL
+    };
+
+    /// Anthropic's structured outputs and strict tools.
+    pub const ANTHROPIC: Self = Self {
+        optional: Optional::OmittedUpTo(24),
+        recursion: false,
+        number_bounds: false,
+        min_items: 1,
+        max_items: false,
+        formats: Self::FULL.formats,
+        ..Self::OPENAI
+    };
+
+    /// Gemini's `responseJsonSchema`.
+    pub const GEMINI: Self = Self {
+        exhaustive: false,
+        recursion: false,
+        min_length: false,
+        max_length: false,
+        patterns: false,
+        formats: &["date-time", "date"],
+        property_ordering: true,
+        ..Self::FULL
+    };
+
+    /// Servers that compile the schema to a grammar: llama.cpp, Ollama, vLLM.
+    ///
+    /// Bounds are left out and checked here: a grammar meets them by cutting a number, text or
+    /// list short, which would pass for the model's answer.
+    pub const GRAMMAR: Self = Self {
+        exhaustive: false,
+        optional: Optional::Null,
+        tuples: false,
+        number_bounds: false,
+        max_length: false,
+        min_items: 1,
+        max_items: false,
+        patterns: false,
+        formats: &["date-time", "date", "uuid"],
+        ..Self::FULL
+    };
+
+    /// The same dialect where the root must be an object, as for a tool's arguments.
+    #[must_use]
+    pub const fn with_object_root(self) -> Self {
+        Self { object_root: true, ..self }
+    }
+}
