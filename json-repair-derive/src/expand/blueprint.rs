@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use serde_derive_internals::ast::Style;
 use serde_derive_internals::attr::{Default, TagType};
-use syn::spanned::Spanned;
 
+use super::at;
 use super::rules;
 use crate::attr::Attrs;
 use crate::model::{Body, Data, Field, Type, Variant};
@@ -74,7 +74,7 @@ fn struct_tag(model: &Type) -> Option<TokenStream> {
 }
 
 fn converted_from(wire: &syn::Type) -> TokenStream {
-    let field = quote_spanned!(wire.span()=> __llm::FieldDecl::new(&[""], __llm::describe::<#wire>));
+    let field = quote_spanned!(at(wire)=> __llm::FieldDecl::new(&[""], __llm::describe::<#wire>));
     quote!(__llm::Body::Newtype(__llm::FieldDecl { recheck: __llm::Option::Some(__llm::recheck::<#wire>), ..#field }))
 }
 
@@ -100,8 +100,8 @@ fn body(model: &Type, body: &Body, first: Option<TokenStream>) -> TokenStream {
 fn field(model: &Type, field: &Field) -> TokenStream {
     let (names, ty) = (field.names(), field.wire_type());
     let describe = match field.attrs.schemars {
-        Some(_) => quote_spanned!(ty.span()=> __llm::describe_by_schemars::<#ty>),
-        None => quote_spanned!(ty.span()=> __llm::describe::<#ty>),
+        Some(_) => quote_spanned!(at(ty)=> __llm::describe_by_schemars::<#ty>),
+        None => quote_spanned!(at(ty)=> __llm::describe::<#ty>),
     };
     let plain = quote!(__llm::FieldDecl::new(&[#(#names),*], #describe));
     let mut extras = Vec::new();

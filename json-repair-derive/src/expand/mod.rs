@@ -7,9 +7,10 @@ mod rules;
 mod validate;
 
 use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::DeriveInput;
+use syn::spanned::Spanned;
 
 use crate::model::{Data, Type};
 
@@ -100,4 +101,9 @@ fn measure(model: &Type) -> Option<TokenStream> {
         _ => return classes,
     };
     Some(quote!(#classes fn measure(&self) -> __llm::Measure<'_> { #body }))
+}
+
+/// Errors point at `syntax`, while names still resolve as the rest of the output's do.
+fn at(syntax: &impl Spanned) -> Span {
+    Span::call_site().located_at(syntax.span())
 }

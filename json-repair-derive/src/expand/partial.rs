@@ -5,8 +5,8 @@ use quote::{quote, quote_spanned};
 use serde_derive_internals::ast::Style;
 use serde_derive_internals::attr::TagType;
 use syn::Generics;
-use syn::spanned::Spanned;
 
+use super::at;
 use crate::model::{Data, Field, Type};
 
 /// An enum that is only ever a name.
@@ -54,7 +54,7 @@ fn twin(model: &Type, named: bool, generics: &Generics) -> (TokenStream, TokenSt
     let (mut fields, mut reads) = (Vec::new(), Vec::new());
     for (index, field) in model.read_fields().into_iter().enumerate() {
         let (vis, ty, key) = (&field.original.vis, shown_type(field), field.names()[0]);
-        let span = field.wire_type().span();
+        let span = at(field.wire_type());
         let label = field.original.ident.as_ref().map(|ident| quote!(#ident:));
         let read = match named {
             _ if model.is_newtype() || field.serde.flatten() => {

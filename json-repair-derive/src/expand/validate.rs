@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use serde_derive_internals::ast::Style;
 use serde_derive_internals::attr::TagType;
-use syn::spanned::Spanned;
 
+use super::at;
 use crate::attr::Attrs;
 use crate::model::{Body, Data, Field, Type, Variant};
 
@@ -58,7 +58,7 @@ fn arm(model: &Type, variant: &Variant) -> TokenStream {
 fn fields(body: &Body, is_newtype: bool, value_of: impl Fn(&Field) -> TokenStream) -> TokenStream {
     let walks = body.read().enumerate().map(|(index, field)| {
         let (value, key) = (value_of(field), field.names()[0]);
-        let span = field.original.ty.span();
+        let span = at(&field.original.ty);
         let own = calls_through_option(&field.attrs, &value);
         let inner = field.is_shaped().then(|| quote_spanned!(span=> __llm::Shaped::validate(#value, __v);));
         match body.style {
@@ -90,6 +90,6 @@ fn calls_through_option(attrs: &Attrs, value: &TokenStream) -> TokenStream {
 }
 
 fn calls(attrs: &Attrs, value: &TokenStream) -> TokenStream {
-    let calls = attrs.validators.iter().map(|rule| quote_spanned!(rule.span()=> __v.record(#rule(#value));));
+    let calls = attrs.validators.iter().map(|rule| quote_spanned!(at(rule)=> __v.record(#rule(#value));));
     quote!(#(#calls)*)
 }

@@ -3,7 +3,6 @@ use std::sync::OnceLock;
 
 use serde::{Serialize, Serializer};
 
-use crate::check::ParseError;
 use crate::read::{Reader, Snapshot};
 use crate::shape::shaped::Shaped;
 
@@ -29,9 +28,11 @@ impl<T: Shaped> Partial<T> {
         self.typed.get_or_init(|| T::partial(&self.value().ok()?)).as_ref()
     }
 
-    fn value(&self) -> Result<serde_json::Value, ParseError> {
+    fn value(&self) -> serde_json::Result<serde_json::Value> {
         // The reply's own limits were applied as it came.
-        Reader::new().max_bytes(usize::MAX).max_depth(usize::MAX / 2).value(&self.json())
+        let (reader, json) = (Reader::new().max_bytes(usize::MAX).max_depth(usize::MAX / 2), self.json());
+        // A key that comes twice is for the whole read to refuse. Until then the last one shows.
+        reader.value(&json).or_else(|_| serde_json::from_str(&json))
     }
 
     /// The JSON so far, with its open string and brackets closed.

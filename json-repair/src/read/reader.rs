@@ -52,6 +52,8 @@ pub(crate) struct Reading<T> {
     pub answer: Option<Range<usize>>,
 }
 
+const NO_KEYS: &str = "expected the type's keys, got none of them";
+
 impl Default for Reader {
     fn default() -> Self {
         Self::new()
@@ -163,8 +165,7 @@ impl Reader {
         if aligner.suspect || value.is_none() || !findings.is_empty() {
             self.gather(aligner, &answer, findings, &mut |value| T::deserialize(value).map(drop))?;
         }
-        let value = value
-            .ok_or_else(|| ParseError::whole(Layer::Shape, "the value does not fit the type", Cause::Data))?;
+        let value = value.ok_or_else(|| ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer))?;
         Ok((value, answer.value..answer.span.end))
     }
 
@@ -236,11 +237,7 @@ impl Reader {
                 Err(error) if error.layer() == Layer::Shape => {
                     ParseError::new(Layer::Shape, error.issues().to_vec(), error.unlisted())
                 }
-                _ => ParseError::whole(
-                    Layer::Shape,
-                    "expected the type's keys, got none of them",
-                    Cause::NoAnswer,
-                ),
+                _ => ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer),
             },
             Refusal::Fault(fault) => match fault.kind {
                 FaultKind::Cut => in_text(

@@ -136,9 +136,19 @@ impl Patch {
             let found = new.part(path).filter(|found| {
                 found.path == *path && found.list_lens == *list_lens && found.node == *node
             })?;
-            let (before, after) = (old.siblings(part), new.siblings(&found));
-            let lines_up = list_lens.is_empty()
-                || before.iter().filter(|text| after.contains(text)).count() * 2 >= before.len();
+            // It is the same item if the rest of it is unchanged, or all the other items are.
+            let is_among_same = |path: &Path| {
+                let (Some(before), Some(after)) = (old.part(path), new.part(path)) else { return false };
+                let (mut before, mut after) = (old.siblings(&before), new.siblings(&after));
+                if matches!(path.segments().last(), Some(Segment::Key(_))) {
+                    before.sort_unstable();
+                    after.sort_unstable();
+                }
+                before == after
+            };
+            let item = path.segments().iter().rposition(|segment| matches!(segment, Segment::Index(_)));
+            let item = item.map(|last| path.segments()[..=last].iter().cloned().collect::<Path>());
+            let lines_up = item.is_none_or(|item| is_among_same(path) || is_among_same(&item));
             lines_up.then_some((part, &answer[found.span?]))
         };
         self.parts.iter().map(given).collect()

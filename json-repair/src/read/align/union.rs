@@ -150,17 +150,14 @@ impl<'a> Aligner<'a> {
         let chosen = match exact {
             Some(index) => index,
             None if !pass.converts => return Verdict::None,
-            None => {
-                let mut readings = variants.iter().enumerate().filter_map(|(index, id)| {
-                    self.unions.get_or_insert_default().trials += 1;
-                    Some((index, self.fingerprint(at, &shape[*id])?))
-                });
-                let Some((first, meaning)) = readings.next() else { return Verdict::None };
-                if readings.any(|(_, other)| other != meaning) {
-                    return Verdict::Ambiguous;
-                }
-                first
-            }
+            // A variant of the value's own sort comes before one that needs it reshaped.
+            None => match [true, false]
+                .into_iter()
+                .find_map(|is_alike| self.converted_verdict(variants, is_alike))
+            {
+                Some(Verdict::Variant(index)) => index,
+                other => return other.unwrap_or(Verdict::None),
+            },
         };
         // serde picks the variant again from what it is handed, and takes the first that it can.
         let as_serde = Pass { converts: exact.is_none(), as_serde: true, ..pass };
@@ -170,6 +167,22 @@ impl<'a> Aligner<'a> {
             _ => is_decimal && matches!(shape[*id].kind, Kind::Text(None)),
         });
         shadow.map_or(Verdict::Variant(chosen), |earlier| Verdict::Shadowed(earlier, chosen))
+    }
+
+    fn converted_verdict(&mut self, variants: &'a [NodeId], is_alike: bool) -> Option<Verdict> {
+        let (shape, at) = (self.shape, self.scan.pos);
+        let byte = self.scan.byte_at(at).unwrap_or_default();
+        let tried = variants.iter().enumerate().filter(|(_, id)| could_be(&shape[**id], byte) == is_alike);
+        let mut readings = tried.filter_map(|(index, id)| {
+            self.unions.get_or_insert_default().trials += 1;
+            Some((index, self.fingerprint(at, &shape[*id])?))
+        });
+        let (first, meaning) = readings.next()?;
+        Some(if readings.any(|(_, other)| other != meaning) {
+            Verdict::Ambiguous
+        } else {
+            Verdict::Variant(first)
+        })
     }
 
     fn fits(&mut self, node: &'a Node, pass: Pass) -> bool {

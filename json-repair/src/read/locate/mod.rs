@@ -336,9 +336,11 @@ impl Search<'_, '_> {
             self.aligner.scan.rewind(mark);
         }
         let mut found = Answer { value, span: at..end, is_built: false, first_repair, meaning: None };
-        let is_related = self.is_related(value, &survey);
+        let is_related = (shape.wrapped && value != at) || self.is_related(value, &survey);
         let is_echo = survey.is_echo(shape, self.text);
-        let may_fit = is_related || (survey.keys == 0 && self.answer.is_none() && !survey.is_json());
+        // A type that ignores unknown keys would take any object, and read nothing from it.
+        let would_be_empty = self.outline.ignores_keys && survey.keys > 0 && survey.outer_shared == 0;
+        let may_fit = (is_related || !survey.is_json()) && !would_be_empty;
         if may_fit && self.answer.is_none() {
             if value != at && !shape.wrapped {
                 self.aligner.scan.note(at, FixKind::Wrapper);

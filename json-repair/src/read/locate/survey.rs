@@ -10,7 +10,7 @@ pub(super) struct Survey {
     pub keys: usize,
     strings: usize,
     /// Keys of the wanted type in the outermost objects, and further in.
-    outer_shared: usize,
+    pub outer_shared: usize,
     inner_shared: usize,
     /// It has `$schema`, or a schema's `type` together with `properties` or `items`.
     schema_marks: u8,
@@ -48,7 +48,10 @@ impl Survey {
                         _ => 0,
                     };
                 }
-                if !survey.shares_keys(outline) && is_key(outline, text) {
+                if survey.outer_shared == 0
+                    && (is_outer || !survey.shares_keys(outline))
+                    && is_key(outline, text)
+                {
                     *(if is_outer { &mut survey.outer_shared } else { &mut survey.inner_shared }) += 1;
                 }
             }
