@@ -80,7 +80,10 @@ pub(crate) fn text<'a>(
     if let Some(names) = rules.one_of.as_ref().filter(|names| names.iter().all(|name| name.wire != text)) {
         broken(Broken::OneOf(names));
     }
-    if rules.non_empty && text.chars().all(char::is_whitespace) {
+    if rules.non_empty
+        && !text.starts_with(|c: char| c.is_ascii_graphic())
+        && text.chars().all(char::is_whitespace)
+    {
         broken(Broken::Blank);
     }
     if rules.min_len.is_some() || rules.max_len.is_some() {

@@ -52,7 +52,8 @@ macro_rules! setters {
 
         /// The most time that one extraction may take, with all its calls and waits.
         pub fn deadline(mut self, deadline: std::time::Duration) -> Self {
-            self.client_mut().settings_mut().deadline = Some(deadline);
+            self.client_mut().settings_mut().deadline =
+                Some(deadline).filter(|&deadline| std::time::Instant::now().checked_add(deadline).is_some());
             self
         }
 

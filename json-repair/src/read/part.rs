@@ -65,6 +65,11 @@ impl Document<'_> {
         Some((entries, scan.pos))
     }
 
+    /// Where the answer ends, since the text may go on.
+    pub fn end(&self) -> usize {
+        self.entries(0).map_or(self.text.len(), |(_, end)| end)
+    }
+
     /// How many members or items the answer has at the top.
     pub fn width(&self) -> usize {
         self.entries(0).map_or(0, |(entries, _)| entries.len())

@@ -152,9 +152,39 @@ impl Reader {
         aligner: &mut Aligner,
         validate: fn(&T) -> Vec<Finding>,
     ) -> Result<(T, Range<usize>), ParseError> {
+        let (text, origin) = (aligner.scan.text, aligner.scan.mark());
+        let mut hopeful = locate::can_read_unsurveyed(aligner.shape);
+        // Most replies are the value and nothing else, and need no search.
+        if hopeful
+            && matches!(text.as_bytes(), [b'{', .., b'}'] | [b'[', .., b']'])
+            && text.len() <= self.max_bytes
+            && !aligner.shape.has_validators
+        {
+            match T::deserialize(ValueDe::new(aligner, &aligner.shape[aligner.shape.root])) {
+                Ok(value)
+                    if aligner.scan.pos == text.len()
+                        && !aligner.suspect
+                        && !(self.strict && aligner.scan.first_repair.is_some()) =>
+                {
+                    return Ok((value, 0..text.len()));
+                }
+                read => hopeful = read.is_ok(),
+            }
+            aligner.scan.rewind(origin);
+        }
+        self.searched(aligner, hopeful, validate)
+    }
+
+    #[inline(never)]
+    fn searched<T: DeserializeOwned>(
+        &self,
+        aligner: &mut Aligner,
+        hopeful: bool,
+        validate: fn(&T) -> Vec<Finding>,
+    ) -> Result<(T, Range<usize>), ParseError> {
         let mut built = None;
         let mut build = |value: ValueDe| T::deserialize(value).map(|value| built = Some(value));
-        let answer = self.locate(aligner, &mut build)?;
+        let answer = self.locate(aligner, hopeful, &mut build)?;
         let (value, findings) = match built.filter(|_| answer.is_built) {
             Some(value) if aligner.shape.has_validators => {
                 let findings = validate(&value);
@@ -169,7 +199,7 @@ impl Reader {
         Ok((value, answer.value..answer.span.end))
     }
 
-    fn locate(&self, aligner: &mut Aligner, build: &mut Build) -> Result<Answer, ParseError> {
+    fn locate(&self, aligner: &mut Aligner, hopeful: bool, build: &mut Build) -> Result<Answer, ParseError> {
         let len = aligner.scan.text.len();
         if len > self.max_bytes {
             let message = format!(
@@ -178,7 +208,7 @@ impl Reader {
             );
             return Err(ParseError::whole(Layer::Syntax, message, Cause::NoAnswer));
         }
-        locate::answer(aligner, build).map_err(|refusal| self.explain(aligner, refusal))
+        locate::answer(aligner, hopeful, build).map_err(|refusal| self.explain(aligner, refusal))
     }
 
     /// Walks the answer again, for all its issues.

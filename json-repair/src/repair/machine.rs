@@ -7,7 +7,6 @@
 //!    └── more room | reminder | mend | correct | parts ◄┴─► error, at the cap or when no request can help
 //! ```
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,7 +16,7 @@ use super::*;
 use crate::check::{Cause, Layer, ParseError};
 use crate::read::{Reader, Reading};
 use crate::shape::blueprint::Template;
-use crate::shape::{Absent, Kind, ROOT_KEY, Shape};
+use crate::shape::{Absent, Kind, Shape};
 
 /// Reads a reply as the caller's type, and keeps the value if there is one.
 pub(crate) type ReadAs<'r> = dyn FnMut(Reader, &Shape, &str, Option<&str>) -> Reading<()> + Send + 'r;
@@ -49,9 +48,7 @@ pub(crate) struct Machine {
 }
 
 fn hash(request: &Request) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (request.messages.last().map(|message| &message.text), request.max_output_tokens).hash(&mut hasher);
-    hasher.finish()
+    crate::shape::hash(request.messages.last().map(|message| &message.text))
 }
 
 impl Machine {
@@ -117,16 +114,16 @@ impl Machine {
                 let mut messages =
                     vec![message(Role::System, prompt::system(&shape, instructions, !support.shows_schema))];
                 for (text, json) in &self.examples {
-                    let answer =
-                        if shape.wrapped { format!(r#"{{"{ROOT_KEY}":{json}}}"#) } else { json.clone() };
-                    messages
-                        .extend([message(Role::User, prompt::first(text)), message(Role::Assistant, answer)]);
+                    messages.extend([
+                        message(Role::User, prompt::first(text, support.mode)),
+                        message(Role::Assistant, shape.as_asked(json)),
+                    ]);
                 }
                 let source = source.unwrap_or_default();
                 let text = if matches!(ask, Ask::Reminder) {
                     prompt::reminder(source, &shape)
                 } else {
-                    prompt::first(source)
+                    prompt::first(source, support.mode)
                 };
                 messages.push(message(Role::User, text));
                 (messages, &shape)
@@ -143,7 +140,7 @@ impl Machine {
             shape: Arc::clone(asked),
             schema_is_input: support.shows_schema || support.mode == Mode::Tool,
         };
-        if !self.asked.is_empty() && self.asked.contains(&hash(&request)) {
+        if !matches!(self.ask, Ask::First | Ask::MoreRoom) && self.asked.contains(&hash(&request)) {
             request
                 .messages
                 .iter_mut()
@@ -237,6 +234,13 @@ impl Machine {
                 let text = attempt.merged.as_ref().unwrap_or(&attempt.reply);
                 let reading = read(self.settings.reader, shape, text, self.source.as_deref());
                 (attempt.fixes, attempt.error) = (reading.fixes, reading.result.err());
+                // A reply without the parts was never meant as the whole, so the draft's issues stand.
+                if let (Ask::Parts { error: earlier, .. }, None, Some(error)) =
+                    (&self.ask, &attempt.merged, &mut attempt.error)
+                    && error.layer() == Layer::Shape
+                {
+                    error.clone_from(earlier);
+                }
             }
             Finish::CutOff | Finish::ContextFull => {
                 attempt.error = unread(Layer::Truncated, "the reply was cut off")

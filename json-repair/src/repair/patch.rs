@@ -61,7 +61,7 @@ impl Patch {
             ..Field::new(key_for(part, &parts), part.node, Absent::Missing)
         };
         let asked = Arc::new(shape.with_root_object(parts.iter().map(field).collect()));
-        Some(Self { draft: answer.to_owned(), shape: Arc::clone(shape), parts, asked })
+        Some(Self { draft: answer[..document.end()].to_owned(), shape: Arc::clone(shape), parts, asked })
     }
 
     pub fn shape(&self) -> &Arc<Shape> {
@@ -113,7 +113,7 @@ impl Patch {
             None if whole.is_some_and(|whole| whole.result.is_ok()) => return None,
             None => self.parts_as_asked(&reply[as_asked.answer?]),
         };
-        (!changes.is_empty()).then(|| draft.with(&changes))
+        (!changes.is_empty()).then(|| self.shape.as_asked(&draft.with(&changes)))
     }
 
     fn parts_as_asked<'t>(&self, answer: &'t str) -> Vec<(&Part, &'t str)> {
@@ -122,7 +122,9 @@ impl Patch {
             let key = [Segment::Key(key_for(part, &self.parts).wire.to_owned())].into_iter().collect();
             Some((part, &answer[document.part(&key)?.span?]))
         };
-        self.parts.iter().filter_map(given).collect()
+        let given: Vec<_> = self.parts.iter().filter_map(given).collect();
+        // Beside other keys, one of these could be the whole value's own field of that name.
+        if given.len() == document.width() { given } else { Vec::new() }
     }
 
     /// `None` unless `answer` has every part, in lists whose items still line up with the draft's.

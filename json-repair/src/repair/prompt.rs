@@ -2,6 +2,7 @@
 //! placeholders.
 
 use super::patch::Patch;
+use super::request::Mode;
 use crate::check::ParseError;
 use crate::shape::Shape;
 use crate::shape::blueprint::Template;
@@ -25,13 +26,14 @@ const ISSUES_SHOWN: usize = 20;
 /// The same for every text of a type, so that a server can cache it. Without `with_sketch`, the
 /// server shows the schema.
 pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: bool) -> String {
-    let name = shape.name().unwrap_or("data");
-    let task = match with_sketch {
-        true => format!("Extract the {name} from the text. Reply with only JSON:\n{}", shape.sketch()),
-        false => format!("Extract the {name} from the text, as JSON."),
+    let what = match (shape.name(), shape.item_name()) {
+        (None, Some(item)) => format!("every {item}"),
+        (name, _) => format!("the {}", name.unwrap_or("data")),
     };
-    let summary = if with_sketch { shape.summary() } else { String::new() };
-    lines([&task, &summary, instructions.unwrap_or_default()])
+    let none = if shape.has_options() { " Use null if the text does not say." } else { "" };
+    let task = format!("Extract {what} as one line of JSON.{none}");
+    let (summary, sketch) = if with_sketch { (shape.summary(), shape.sketch()) } else { (String::new(), "") };
+    lines([&task, &summary, sketch, instructions.unwrap_or_default()])
 }
 
 pub(super) fn repair_system(instructions: Option<&str>) -> String {
@@ -49,8 +51,12 @@ fn quote(source: &str) -> String {
     format!("Text: {fence}{source}{fence}")
 }
 
-pub(super) fn first(source: &str) -> String {
-    format!("{}\nJSON:", quote(source))
+/// Where nothing holds the model to JSON, it is apt to answer the text instead of extracting from it.
+pub(super) fn first(source: &str, mode: Mode) -> String {
+    match mode {
+        Mode::Schema | Mode::Json if !source.trim().is_empty() => source.to_owned(),
+        _ => format!("{}\nJSON:", quote(source)),
+    }
 }
 
 pub(super) fn reminder(source: &str, shape: &Shape) -> String {

@@ -63,6 +63,8 @@ pub struct Format {
     /// What the model is told.
     pub hint: &'static str,
     pub accepts: fn(&str) -> bool,
+    /// A hash of the value, where several spellings give the same one.
+    pub identity: Option<fn(&str) -> u64>,
 }
 
 /// A type that derives `LlmOutput`.

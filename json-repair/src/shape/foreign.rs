@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::blueprint::{Blueprint, Format};
 use super::shaped::{Class, Measure, Shaped, partial_whole};
-use super::std_types::{formatted, leaf, parses};
+use super::std_types::{formatted, identity, leaf, parses};
 
 #[cfg(feature = "chrono")]
 const _: () = {
@@ -14,6 +14,7 @@ const _: () = {
     const DATE: Format = Format {
         keyword: Some("date"),
         hint: "a date as YYYY-MM-DD",
+        identity: Some(identity::<NaiveDate>),
         accepts: |text| text.bytes().take_while(u8::is_ascii_digit).count() == 4 && parses::<NaiveDate>(text),
     };
     leaf!(NaiveDate, Text, Blueprint::Text(Some(DATE)));
@@ -31,7 +32,7 @@ const _: () = {
     formatted!(civil::DateTime, None, "a date and time as YYYY-MM-DDTHH:MM:SS");
     formatted!(Timestamp, Some("date-time"), "a date and time as YYYY-MM-DDTHH:MM:SSZ");
     formatted!(Zoned, None, "a date, time and zone as YYYY-MM-DDTHH:MM:SS+HH:MM[Area/City]");
-    formatted!(Span, Some("duration"), "an ISO 8601 duration");
+    formatted!(Span, Some("duration"), "an ISO 8601 duration", None);
     formatted!(SignedDuration, Some("duration"), "an ISO 8601 duration in hours, minutes and seconds");
 };
 

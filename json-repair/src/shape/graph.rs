@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::blueprint::{Format, Notes, Template};
 use super::dialect::Dialect;
 use super::name::{self, Found, Name};
+use super::opening::Opening;
+use super::outline::Outline;
 use super::rules::Rules;
 
 /// The key under which a dialect that needs an object gets any other root.
@@ -111,7 +113,9 @@ pub(crate) struct Variant {
 pub(crate) struct Object {
     pub fields: Vec<Field>,
     pub rest: Rest,
+    /// How many fields are required, and the index past the last of them.
     pub required: usize,
+    pub required_end: usize,
 }
 
 /// What becomes of keys that are no field.
@@ -137,6 +141,8 @@ pub(crate) struct Field {
     pub absent: Absent,
     /// `"name":` as a clean reply has it.
     pub opening: Opening,
+    /// The same without the quotes.
+    pub bare_opening: Opening,
 }
 
 /// What it means when a field is left out.
@@ -149,29 +155,22 @@ pub(crate) enum Absent {
     DefaultAsNull,
 }
 
-/// Up to 16 bytes to compare in one step, and any that follow.
-#[derive(Clone, Debug)]
-pub(crate) struct Opening {
-    pub head: u128,
-    pub mask: u128,
-    pub bytes: Box<[u8]>,
-}
-
 impl Field {
     pub fn new(name: Name, node: NodeId, absent: Absent) -> Self {
-        let bytes = format!("{}:", quoted(name.wire)).into_bytes();
-        let pack = |byte: fn(u8) -> u8| {
-            bytes.iter().take(16).rev().fold(0, |word, &b| word << 8 | u128::from(byte(b)))
-        };
-        let opening = Opening { head: pack(|b| b), mask: pack(|_| 0xff), bytes: bytes.into() };
-        Self { name, node, notes: Notes::NONE, absent, opening }
+        let opening = Opening::new(format!("{}:", quoted(name.wire)).into());
+        let is_word = name.wire.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.wire.is_empty();
+        let bare_opening =
+            if is_word { Opening::new(format!("{}:", name.wire).into()) } else { Opening::never() };
+        Self { name, node, notes: Notes::NONE, absent, opening, bare_opening }
     }
 }
 
 impl Object {
     pub fn new(fields: Vec<Field>, rest: Rest) -> Self {
         let required = fields.iter().filter(|field| field.absent == Absent::Missing).count();
-        Self { fields, rest, required }
+        let required_end =
+            fields.iter().rposition(|field| field.absent == Absent::Missing).map_or(0, |last| last + 1);
+        Self { fields, rest, required, required_end }
     }
 
     pub fn closed(fields: Vec<Field>) -> Self {
@@ -238,24 +237,6 @@ impl Index<NodeId> for Shape {
     }
 }
 
-/// What the root of a reply can look like, for telling answers from other JSON.
-#[derive(Debug, Default)]
-pub(crate) struct Outline {
-    /// The keys of the outermost objects.
-    pub keys: Vec<Name>,
-    /// The type's name, or its items'.
-    pub names: Vec<&'static str>,
-    /// The fewest keys that such an object has.
-    pub fewest_keys: Option<usize>,
-    /// Any key can be data.
-    pub any_key: bool,
-    /// Some object fits although none of its keys is known.
-    pub ignores_keys: bool,
-    pub scalar: bool,
-    pub scalar_items: bool,
-    pub list: bool,
-}
-
 impl Shape {
     pub fn new(nodes: Vec<Node>, root: NodeId) -> Self {
         Self {
@@ -301,65 +282,23 @@ impl Shape {
             .collect()
     }
 
+    /// The root value's JSON as a reply would have it.
+    pub fn as_asked(&self, json: &str) -> String {
+        if self.wrapped { format!(r#"{{"{ROOT_KEY}":{json}}}"#) } else { json.to_owned() }
+    }
+
+    /// The name of the items' type, if this is a list of a declared type.
+    pub fn item_name(&self) -> Option<&'static str> {
+        let Kind::List { item, .. } = self[self.root].kind else { return None };
+        self[item].name
+    }
+
+    pub fn has_options(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.kind, Kind::Option(_)))
+    }
+
     pub fn name(&self) -> Option<&'static str> {
         self[self.root].name
-    }
-
-    #[inline]
-    pub fn outline(&self) -> &Outline {
-        self.derived.outline.get_or_init(|| {
-            let mut outline = Outline::default();
-            self.trace_outline(self.root, false, &mut outline, &mut Vec::new());
-            outline
-        })
-    }
-
-    fn trace_outline(
-        &self,
-        id: NodeId,
-        in_list: bool,
-        outline: &mut Outline,
-        seen: &mut Vec<(NodeId, bool)>,
-    ) {
-        if seen.contains(&(id, in_list)) {
-            return;
-        }
-        seen.push((id, in_list));
-        let node = &self[id];
-        outline.names.extend(node.name);
-        let (mut scalar, mut list) = (false, false);
-        match &node.kind {
-            Kind::Object(object) => {
-                outline.keys.extend(object.fields.iter().map(|field| field.name.clone()));
-                outline.fewest_keys = Some(outline.fewest_keys.unwrap_or(usize::MAX).min(object.required));
-                outline.any_key |= matches!(object.rest, Rest::Kept { .. }) && object.required == 0;
-                outline.ignores_keys |= matches!(object.rest, Rest::Ignored) && object.required == 0;
-                return;
-            }
-            Kind::Map { pairs, .. } => {
-                outline.any_key = true;
-                outline.list |= pairs;
-                return;
-            }
-            Kind::External { variants, .. } => {
-                outline.keys.extend(variants.iter().map(|variant| variant.name.clone()));
-                scalar = variants.iter().any(|variant| variant.body.is_none());
-            }
-            Kind::Any => {
-                (outline.any_key, outline.list, outline.scalar_items) = (true, true, true);
-                scalar = true;
-            }
-            Kind::List { .. } | Kind::Tuple { .. } => list = true,
-            Kind::Tagged { .. } | Kind::Untagged(_) | Kind::Encoded(_) => {}
-            _ => scalar = true,
-        }
-        outline.list |= list;
-        *(if in_list { &mut outline.scalar_items } else { &mut outline.scalar }) |= scalar;
-        if !matches!(node.kind, Kind::External { .. }) {
-            for child in node.kind.children() {
-                self.trace_outline(child, in_list || list, outline, seen);
-            }
-        }
     }
 
     /// The named nodes with parts that are reached more than once, each with a name of its own.

@@ -13,6 +13,8 @@ mod json;
 mod lower;
 pub(crate) mod name;
 pub(crate) mod number;
+mod opening;
+mod outline;
 mod path;
 mod resolve;
 mod rules;
@@ -25,5 +27,12 @@ pub(crate) mod validation;
 pub(crate) use cache::shape_of;
 pub use dialect::Dialect;
 pub(crate) use graph::*;
+pub(crate) use outline::Outline;
 pub use path::{Path, Segment};
 pub(crate) use rules::Rules;
+
+/// A 64-bit hash that is the same throughout the process.
+pub(crate) fn hash(value: impl std::hash::Hash) -> u64 {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}

@@ -116,8 +116,7 @@ impl Resolver {
         };
         let node = match &declared.data {
             Data::Struct(Body::Newtype(field)) => {
-                let mut node = self.inline(field.ty, &[field.rules, rules].concat());
-                self.attach_recheck(field, &mut node);
+                let mut node = self.inline_field(field, rules);
                 node.notes = first_told(field.notes, node.notes);
                 node
             }
@@ -127,31 +126,29 @@ impl Resolver {
         Node { name: Some(declared.name), notes: first_told(declared.notes, node.notes), ..node }
     }
 
-    fn attach_recheck(&self, field: &FieldDecl, node: &mut Node) {
-        if field.recheck.is_some() && self.has_validators {
-            node.rules.get_or_insert_default().recheck = field.recheck;
-        }
-    }
-
     fn field_node(&mut self, field: &FieldDecl) -> NodeId {
         let id = self.node(field.ty, field.rules);
-        if field.recheck.is_none() || !self.has_validators {
-            return id;
-        }
-        // A union of one holds the recheck, since the node itself is shared and may be unfinished.
-        let mut holder = Kind::Untagged(vec![id]).into();
-        self.attach_recheck(field, &mut holder);
-        self.add(holder)
+        self.rechecked(field, id).map_or(id, |holder| self.add(holder))
+    }
+
+    /// A field that stands for its whole type or variant.
+    fn inline_field(&mut self, field: &FieldDecl, outer: &[Rule]) -> Node {
+        let node = self.inline(field.ty, &[field.rules, outer].concat());
+        let id = self.add(node.clone());
+        self.rechecked(field, id).unwrap_or(node)
+    }
+
+    /// A union of one that holds the field's recheck, if it needs one.
+    fn rechecked(&self, field: &FieldDecl, id: NodeId) -> Option<Node> {
+        let rules =
+            Rules { recheck: Some(field.recheck.filter(|_| self.has_validators)?), ..Rules::default() };
+        Some(Node { rules: Some(Box::new(rules)), ..Kind::Untagged(vec![id]).into() })
     }
 
     fn body(&mut self, body: &Body, rest: Rest) -> Node {
         match body {
             Body::Unit => Kind::Null.into(),
-            Body::Newtype(field) => {
-                let mut node = self.inline(field.ty, field.rules);
-                self.attach_recheck(field, &mut node);
-                node
-            }
+            Body::Newtype(field) => self.inline_field(field, &[]),
             Body::Tuple(fields) => {
                 let items = fields.iter().map(|field| self.field_node(field)).collect();
                 let last = fields.iter().rposition(|field| absent(field) != Absent::Default);

@@ -27,6 +27,7 @@ pub(crate) struct Rules {
 const EMAIL: Format = Format {
     keyword: Some("email"),
     hint: "an email address",
+    identity: None,
     accepts: |text| {
         static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
             let atom = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+";
@@ -41,6 +42,7 @@ const EMAIL: Format = Format {
 const URL: Format = Format {
     keyword: Some("uri"),
     hint: "an absolute URL",
+    identity: None,
     accepts: |text| {
         static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
             let plain = r"[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9A-Fa-f]{2}";

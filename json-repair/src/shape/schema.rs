@@ -134,7 +134,14 @@ impl Writer<'_> {
     fn kind(&mut self, kind: &Kind) -> Members {
         let exhaustive = self.dialect.exhaustive;
         match kind {
-            Kind::Any => Members::default(),
+            Kind::Any if exhaustive => Members::default(),
+            // llama.cpp takes the empty schema to mean any object.
+            Kind::Any => {
+                let others = ["array", "string", "number", "boolean", "null"].map(typed);
+                any_of(
+                    [typed("object").with("additionalProperties", true)].into_iter().chain(others).collect(),
+                )
+            }
             Kind::Null => typed("null"),
             Kind::Bool => typed("boolean"),
             Kind::Integer { min, max } => {

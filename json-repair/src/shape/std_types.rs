@@ -39,10 +39,18 @@ macro_rules! leaf {
 /// A type that serde reads from some strings only.
 macro_rules! formatted {
     ($ty:ty, $keyword:expr, $hint:literal) => {
+        formatted!($ty, $keyword, $hint, Some(identity::<$ty>));
+    };
+    ($ty:ty, $keyword:expr, $hint:literal, $identity:expr) => {
         leaf!(
             $ty,
             Text,
-            Blueprint::Text(Some(Format { keyword: $keyword, hint: $hint, accepts: parses::<$ty> }))
+            Blueprint::Text(Some(Format {
+                keyword: $keyword,
+                hint: $hint,
+                accepts: parses::<$ty>,
+                identity: $identity
+            }))
         );
     };
 }
@@ -50,8 +58,16 @@ macro_rules! formatted {
 #[allow(unused_imports, reason = "only the optional integrations use them")]
 pub(super) use {formatted, leaf};
 
+fn parsed<T: DeserializeOwned>(text: &str) -> Option<T> {
+    T::deserialize(StrDeserializer::<serde::de::value::Error>::new(text)).ok()
+}
+
 pub(super) fn parses<T: DeserializeOwned>(text: &str) -> bool {
-    T::deserialize(StrDeserializer::<serde::de::value::Error>::new(text)).is_ok()
+    parsed::<T>(text).is_some()
+}
+
+pub(super) fn identity<T: DeserializeOwned + std::hash::Hash>(text: &str) -> u64 {
+    super::hash(parsed::<T>(text))
 }
 
 macro_rules! numbers {

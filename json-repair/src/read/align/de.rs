@@ -62,17 +62,27 @@ impl<'r, 'a> ValueDe<'r, 'a> {
     fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, Stop> {
         let Self { aligner, node } = self;
         match aligner.token(node, want)? {
-            Token::Scalar(scalar) => ScalarDe { scan: &aligner.scan, scalar }.visit(want, visitor),
+            Token::Nothing => ScalarDe { scan: &aligner.scan, scalar: Scalar::Null }.visit(want, visitor),
+            Token::Scalar(node) => {
+                let scalar = aligner.scalar_or_null(node)?;
+                ScalarDe { scan: &aligner.scan, scalar }.visit(want, visitor)
+            }
             Token::Some(node) => visitor.visit_some(ValueDe { aligner, node }),
-            Token::Items(items) => visit_items(aligner, items, visitor),
-            Token::Fields(fields) => visit_members(aligner, fields, want, visitor),
-            Token::Entries(entries) => visit_members(aligner, entries, want, visitor),
+            Token::Items(node) => visit_items(aligner, node, visitor),
+            Token::Fields(object) => {
+                let fields = aligner.fields(object)?;
+                visit_members(aligner, fields, want, visitor)
+            }
+            Token::Entries(node) => {
+                let entries = aligner.entries(node)?;
+                visit_members(aligner, entries, want, visitor)
+            }
             Token::OnlyItem(node) => {
                 let value = ValueDe::new(aligner, node).visit(want, visitor)?;
                 aligner.scan.next_entry(false, b']')?;
                 Ok(value)
             }
-            Token::Encoded(json, node) => aligner.inside(&json, node, |value| value.visit(want, visitor)),
+            Token::Encoded(node) => aligner.inside(node, |value| value.visit(want, visitor)),
         }
     }
 
@@ -84,29 +94,22 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         want: Want,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        if !is_kind(&self.node.kind) || self.node.rules.as_ref().is_some_and(|rules| rules.recheck.is_some())
-        {
+        if !is_kind(&self.node.kind) {
             return self.visit(want, visitor);
         }
         let byte = self.aligner.scan.peek()?;
         let scalar = self.aligner.scalar(self.node, byte)?;
         ScalarDe { scan: &self.aligner.scan, scalar }.visit(want, visitor)
     }
-
-    #[inline(always)]
-    fn is_plain_at(&mut self, byte: u8) -> Result<bool, Stop> {
-        Ok(self.aligner.scan.peek()? == byte
-            && self.node.rules.as_ref().is_none_or(|rules| rules.recheck.is_none()))
-    }
 }
 
 #[inline]
 fn visit_items<'de, 'a, V: Visitor<'de>>(
     aligner: &mut Aligner<'a>,
-    items: Items<'a>,
+    node: &'a Node,
     visitor: V,
 ) -> Result<V::Value, Stop> {
-    let mut access = ItemsDe { aligner, items };
+    let mut access = ItemsDe { items: aligner.items(node)?, aligner };
     let value = visitor.visit_seq(&mut access)?;
     if !access.items.done && access.aligner.next_item(&mut access.items)?.is_some() {
         return Err(Stop::custom("expected the list to end before this item"));
@@ -146,10 +149,25 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
-        self.visit(Want::Value, visitor)
+        let Self { aligner, node } = self;
+        match (&node.kind, aligner.scan.peek()?) {
+            // These cannot misfit, so the gathering pass has nothing to catch.
+            (Kind::Text(None) | Kind::Any, b'"') if node.rules.is_none() => {
+                let text = aligner.scan.string()?;
+                visitor.visit_str(aligner.scan.get(text))
+            }
+            (Kind::Integer { .. } | Kind::Float { .. } | Kind::Any, b'0'..=b'9') if !aligner.pass.gathers => {
+                let at = aligner.scan.pos;
+                let (number, digits) = aligner.scan.number()?;
+                let scalar = aligner.number(node, number, digits, at)?;
+                ScalarDe { scan: &aligner.scan, scalar }.visit(Want::Value, visitor)
+            }
+            _ => ValueDe { aligner, node }.visit(Want::Value, visitor),
+        }
     }
 
     scalars!(Kind::Text(None) => deserialize_str deserialize_string);
+    scalars!(Kind::Choice { .. } => deserialize_identifier);
     scalars!(Kind::Bool => deserialize_bool);
     scalars!(Kind::Float { single: false } => deserialize_f64);
     scalars!(Kind::Integer { .. } => deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
@@ -158,32 +176,24 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
         match self.node.kind {
-            Kind::Option(_) if self.node.rules.is_none() && self.aligner.take_null()? => visitor.visit_none(),
-            Kind::Option(inner) if self.node.rules.is_none() => {
-                visitor.visit_some(ValueDe { node: &self.aligner.shape[inner], ..self })
-            }
+            Kind::Option(_) if self.aligner.take_null()? => visitor.visit_none(),
+            Kind::Option(inner) => visitor.visit_some(ValueDe { node: &self.aligner.shape[inner], ..self }),
             _ => self.visit(Want::Option, visitor),
         }
     }
 
     #[inline]
-    fn deserialize_seq<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Stop> {
-        if matches!(self.node.kind, Kind::List { .. }) && self.is_plain_at(b'[')? {
-            let items = self.aligner.items(self.node)?;
-            return visit_items(self.aligner, items, visitor);
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+        if matches!(self.node.kind, Kind::List { .. }) && self.aligner.scan.peek()? == b'[' {
+            return visit_items(self.aligner, self.node, visitor);
         }
         self.visit(Want::Value, visitor)
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(
-        mut self,
-        _: &str,
-        _: &[&str],
-        visitor: V,
-    ) -> Result<V::Value, Stop> {
+    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Stop> {
         match &self.node.kind {
-            Kind::Object(object) if self.is_plain_at(b'{')? => {
+            Kind::Object(object) if self.aligner.scan.peek()? == b'{' => {
                 let fields = self.aligner.fields(object)?;
                 visit_members(self.aligner, fields, Want::Value, visitor)
             }
@@ -201,7 +211,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
         visitor.visit_newtype_struct(self)
     }
 
-    forward_to_deserialize_any!(i128 u128 f32 char bytes byte_buf unit unit_struct tuple tuple_struct map identifier ignored_any);
+    forward_to_deserialize_any!(i128 u128 f32 char bytes byte_buf unit unit_struct tuple tuple_struct map ignored_any);
 }
 
 /// A scalar that was read: a value or a key.
@@ -310,7 +320,7 @@ impl<'a> Members<'a> for Entries<'a> {
         self.done
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self, aligner: &mut Aligner<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop> {
         aligner.next_map_entry(self)
     }

@@ -3,24 +3,61 @@
 use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
 
-use super::fingerprint::hash;
 use super::scalar::Scalar;
 use super::{Aligner, Pass, Stop};
 use crate::check::{Cause, Layer};
 use crate::read::fix::FixKind;
-use crate::shape::{Node, Object, Segment};
+use crate::shape::number::Exact;
+use crate::shape::{Kind, Node, Object, Segment, hash};
+
+const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Quick rather than strong: equal hashes only lead to the second look.
 fn quick_hash(text: &str) -> u64 {
-    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(MIXER);
     let (words, tail) = text.as_bytes().as_chunks();
     let hash = words.iter().fold(text.len() as u64, |hash, word| mix(hash, u64::from_le_bytes(*word)));
     mix(hash, tail.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
 }
 
+/// Moves to the front the few hashes that could be equal to another, so that only they need sorting.
+fn sharing_a_bit(hashes: &mut [u64]) -> &mut [u64] {
+    let mut words = vec![[0u32; 2]; hashes.len() / 2 + 1];
+    let len = words.len() as u128;
+    let place = |hash: u64| {
+        let spread = u128::from(hash.wrapping_mul(MIXER)) * len;
+        ((spread >> 64) as usize, 1u32 << ((spread as u64) >> 59))
+    };
+    for (word, bit) in hashes.iter().copied().map(place) {
+        let [once, twice] = &mut words[word];
+        *twice |= *once & bit;
+        *once |= bit;
+    }
+    let mut kept = 0;
+    for index in 0..hashes.len() {
+        let (word, bit) = place(hashes[index]);
+        hashes[kept] = hashes[index];
+        kept += usize::from(words[word][1] & bit != 0);
+    }
+    &mut hashes[..kept]
+}
+
+/// What `text` means as `node`, for types such as a UUID or a decimal that have several spellings.
+pub(super) fn identity(node: &Node, text: &str) -> Option<u64> {
+    match node.kind {
+        Kind::Text(Some(format)) => format.identity.map(|identity| identity(text)),
+        Kind::Decimal { .. } => Some(hash(Exact::parse(text))),
+        _ => None,
+    }
+}
+
 impl<'a> Aligner<'a> {
-    fn key_hash(&self, key: Scalar, of_text: fn(&str) -> u64) -> u64 {
+    #[inline]
+    fn key_hash(&self, node: &Node, key: Scalar, of_text: fn(&str) -> u64) -> u64 {
         match key {
+            Scalar::Text(text) if !matches!(node.kind, Kind::Text(None) | Kind::Any) => {
+                identity(node, self.scan.get(text)).unwrap_or_else(|| of_text(self.scan.get(text)))
+            }
             Scalar::Text(text) | Scalar::Digits(text) => of_text(self.scan.get(text)),
             Scalar::Name(name) => of_text(name),
             Scalar::Unsigned(number) => number,
@@ -34,15 +71,20 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline]
-    pub(super) fn remember_key(&mut self, key: Scalar) {
+    pub(super) fn remember_key(&mut self, node: &Node, key: Scalar) {
         if self.pass.checks {
-            self.key_hashes.push(self.key_hash(key, quick_hash));
+            self.key_hashes.push(self.key_hash(node, key, quick_hash));
         }
     }
 
     /// Forgets the keys from `from` on, and gives the sorted hashes that came more than once.
     pub(super) fn repeated_hashes(&mut self, from: usize) -> Vec<u64> {
         let hashes = &mut self.key_hashes[from..];
+        if hashes.len() <= 16 && (1..hashes.len()).all(|index| !hashes[..index].contains(&hashes[index])) {
+            self.key_hashes.truncate(from);
+            return Vec::new();
+        }
+        let hashes = sharing_a_bit(hashes);
         hashes.sort_unstable();
         let repeated = hashes.chunk_by(u64::eq).filter(|run| run.len() > 1).map(|run| run[0]).collect();
         self.key_hashes.truncate(from);
@@ -74,9 +116,9 @@ impl<'a> Aligner<'a> {
                         (None, Some((key_node, value))) => {
                             let key = this.map_key(key_node, key, at).ok();
                             let key = key.filter(|key| {
-                                repeated.binary_search(&this.key_hash(*key, quick_hash)).is_ok()
+                                repeated.binary_search(&this.key_hash(key_node, *key, quick_hash)).is_ok()
                             });
-                            key.map(|key| (this.key_hash(key, |text| hash(text)), value))
+                            key.map(|key| (this.key_hash(key_node, key, |text| hash(text)), value))
                         }
                         _ => None,
                     };

@@ -2,23 +2,16 @@
 //! Layout, key order and every conversion make no difference to it.
 
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{ANY, Aligner, Pass, ValueDe};
-use crate::shape::Node;
-
-pub(super) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
+use crate::shape::{Node, hash};
 
 impl<'a> Aligner<'a> {
     /// `None` if the value at `at` does not fit `node`.
     pub(super) fn fingerprint(&mut self, at: usize, node: &'a Node) -> Option<u64> {
-        let pass = Pass { converts: self.pass.converts, drops_nulls: true, ..Pass::TRIAL };
+        let pass = Pass { converts: self.pass.converts, by_meaning: true, ..Pass::TRIAL };
         self.aside(at, pass, |this| Fingerprint.deserialize(ValueDe::new(this, node)).ok())
     }
 

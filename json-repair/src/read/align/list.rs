@@ -22,56 +22,58 @@ enum Form<'a> {
 }
 
 impl<'a> Aligner<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn items(&mut self, node: &'a Node) -> Result<Items<'a>, Stop> {
         let start = self.scan.pos;
+        let is_object = self.scan.byte_at(start) == Some(b'{');
         let form = match &node.kind {
-            Kind::List { item, .. } => Form::List(&self.shape[*item]),
-            Kind::Tuple { items, .. } if self.scan.byte_at(start) == Some(b'{') => {
-                self.keyed_tuple(items.len())?
+            Kind::List { item, .. } if is_object => {
+                self.wrapping_at = Some(start);
+                Form::Lone(&self.shape[*item])
             }
+            Kind::List { item, .. } => Form::List(&self.shape[*item]),
+            Kind::Tuple { items, .. } if is_object => Form::Keyed(self.keyed_positions(items.len())?),
             Kind::Tuple { .. } => Form::Tuple,
             _ => Form::List(&ANY),
         };
-        if !matches!(form, Form::Keyed(_)) {
+        if !is_object {
             self.scan.open()?;
         }
         Ok(Items { node, start, count: 0, form, done: false })
     }
 
+    /// The positions of a [`Form::Keyed`]. The cursor stays.
     #[cold]
-    fn keyed_tuple(&mut self, len: usize) -> Result<Form<'a>, Stop> {
-        let start = self.scan.pos;
+    pub(super) fn keyed_positions(&mut self, len: usize) -> Result<Box<[usize]>, Stop> {
+        let start = self.scan.mark();
         let keys: Vec<_> = (0..len).map(|index| index.to_string()).collect();
-        match self.member_positions(&keys)? {
-            Some(positions) => Ok(Form::Keyed(positions.into_iter().chain([self.scan.pos]).collect())),
-            None => Err(self.wanted(format_args!("an object with the keys {}", keys.join(", ")), start)),
-        }
+        let positions = self
+            .member_positions(&keys)?
+            .map(|positions| positions.into_iter().chain([self.scan.pos]).collect());
+        self.scan.rewind(start);
+        positions.ok_or_else(|| {
+            self.wanted(format_args!("an object with the keys {}", keys.join(", ")), start.pos)
+        })
     }
 
-    /// One object where a list of objects was due. An empty one could as well mean no items.
-    pub(super) fn lone_object(&mut self, node: &'a Node, item: &'a Node) -> Option<Items<'a>> {
-        let start = self.scan.pos;
-        let takes_object =
-            !matches!(item.kind, Kind::Any | Kind::List { .. }) && !super::union::is_scalar(item);
+    /// Whether the object at the cursor can stand for a list of itself. An empty one could as well
+    /// mean no items, and one with any keys could be a wrapper.
+    pub(super) fn is_lone_item(&self, item: &Node) -> bool {
+        let takes_object = !matches!(item.kind, Kind::Any | Kind::Map { .. } | Kind::List { .. })
+            && !super::union::is_scalar(item);
         let is_empty = self.scan.rest()[1..].trim_start().starts_with('}');
-        if !takes_object || is_empty || self.wrapping_at == Some(start) {
-            return None;
-        }
-        self.wrapping_at = Some(start);
-        Some(Items { node, start, count: 0, form: Form::Lone(item), done: false })
+        takes_object && !is_empty && self.wrapping_at != Some(self.scan.pos)
     }
 
     /// Steps into the list at the cursor if all it holds is one object.
     pub(super) fn enter_list_of_one(&mut self) -> Result<bool, Stop> {
+        let start = self.scan.mark();
         self.scan.open()?;
-        if !self.scan.next_entry(true, b']')? || self.scan.peek()? != b'{' {
-            return Ok(false);
-        }
+        let has_object = self.scan.next_entry(true, b']')? && self.scan.peek()? == b'{';
         let item = self.scan.mark();
-        self.scan.skip_value()?;
-        let is_alone = !self.scan.next_entry(false, b']')?;
-        self.scan.rewind(item);
+        let is_alone = has_object
+            && self.scan.skip_value().and_then(|()| self.scan.next_entry(false, b']')).map(|more| !more)?;
+        self.scan.rewind(if is_alone { item } else { start });
         Ok(is_alone)
     }
 
@@ -141,11 +143,7 @@ impl<'a> Aligner<'a> {
     #[inline]
     pub(super) fn check_count(&mut self, node: &Node, count: usize, at: usize) {
         if let Some(rules) = node.rules.as_deref().filter(|_| self.pass.checks) {
-            let mut broken = Vec::new();
-            rule::items(rules, count, |rule| broken.push(rule));
-            if !broken.is_empty() {
-                self.broke(&broken, at, Some(count));
-            }
+            rule::items(rules, count, |rule| self.broke(rule, at, Some(count)));
         }
     }
 }

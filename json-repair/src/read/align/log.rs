@@ -105,16 +105,27 @@ impl Aligner<'_> {
     #[inline]
     pub(super) fn enter(&mut self, segment: impl FnOnce(&Self) -> Segment) {
         if self.log.is_some() {
-            let segment = segment(self);
-            self.log.iter_mut().for_each(|log| log.path.push(segment.clone()));
+            self.push_segment(segment(self));
+        }
+    }
+
+    #[cold]
+    fn push_segment(&mut self, segment: Segment) {
+        if let Some(log) = &mut self.log {
+            log.path.push(segment);
         }
     }
 
     #[inline]
     pub(super) fn leave(&mut self) {
-        if let Some(log) = &mut self.log {
-            log.path.pop();
+        if self.log.is_some() {
+            self.pop_segment();
         }
+    }
+
+    #[cold]
+    fn pop_segment(&mut self) {
+        self.log.as_mut().and_then(|log| log.path.pop());
     }
 
     /// Logs a shape issue at the current path.
@@ -154,19 +165,17 @@ impl Aligner<'_> {
         })
     }
 
-    /// Logs the rules that the value at `at` breaks; for a container, `count` is its size.
+    /// Logs a rule that the value at `at` breaks; for a container, `count` is its size.
     #[cold]
-    pub(super) fn broke(&mut self, rules: &[Broken], at: usize, count: Option<usize>) {
+    pub(super) fn broke(&mut self, rule: Broken, at: usize, count: Option<usize>) {
         self.suspect = true;
         let (text, Some(log)) = (self.scan.text, &mut self.log) else { return };
-        for rule in rules {
-            let cause = match rule {
-                Broken::NoSource => Cause::Caller,
-                Broken::Blank | Broken::TooFew(..) => Cause::Absent,
-                _ => Cause::Data,
-            };
-            let got = || count.map_or_else(|| written(text, at), |count| count.to_string());
-            log.add(Layer::Semantic, cause, || format!("expected {rule}, got {}", got()));
-        }
+        let cause = match rule {
+            Broken::NoSource => Cause::Caller,
+            Broken::Blank | Broken::TooFew(..) => Cause::Absent,
+            _ => Cause::Data,
+        };
+        let got = || count.map_or_else(|| written(text, at), |count| count.to_string());
+        log.add(Layer::Semantic, cause, || format!("expected {rule}, got {}", got()));
     }
 }

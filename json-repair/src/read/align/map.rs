@@ -27,6 +27,7 @@ enum Form {
 }
 
 impl<'a> Aligner<'a> {
+    #[inline(always)]
     pub(super) fn entries(&mut self, node: &'a Node) -> Result<Entries<'a>, Stop> {
         let start = self.scan.pos;
         let (key, value, form) = match node.kind {
@@ -50,7 +51,7 @@ impl<'a> Aligner<'a> {
         })
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn next_map_entry(
         &mut self,
         entries: &mut Entries<'a>,
@@ -81,10 +82,11 @@ impl<'a> Aligner<'a> {
                 self.map_key(entries.key, key, at)?
             }
         };
-        self.remember_key(key);
+        self.remember_key(entries.key, key);
         Ok(Some((key, entries.value)))
     }
 
+    #[inline(never)]
     fn variant_entry(
         &mut self,
         entries: &Entries<'a>,
@@ -113,6 +115,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// Reads a pair's key and moves to its value. `None`, when gathering, for what is no pair.
+    #[inline(never)]
     fn pair(&mut self, entries: &mut Entries<'a>) -> Result<Option<Scalar>, Stop> {
         let start = self.scan.pos;
         let Some(positions) = self.member_positions(&["key", "value"])? else {
@@ -152,6 +155,7 @@ impl<'a> Aligner<'a> {
         Ok(positions.into_iter().collect::<Option<_>>().filter(|_| count == keys.len()))
     }
 
+    #[inline(never)]
     fn close_entries(&mut self, entries: &mut Entries<'a>) -> Result<(), Stop> {
         entries.done = true;
         let repeated = self.repeated_hashes(entries.hashes_from);

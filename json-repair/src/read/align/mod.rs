@@ -20,14 +20,11 @@ use std::marker::PhantomData;
 pub(super) use de::{Stop, ValueDe};
 pub(super) use log::Log;
 
-use self::list::Items;
-use self::map::Entries;
-use self::object::Fields;
 use self::scalar::Scalar;
 use super::fix::FixKind;
 use super::scan::{Literal, Scanner};
 use crate::check::rule::Source;
-use crate::shape::{Kind, Node, Shape, blueprint::Notes};
+use crate::shape::{Kind, Node, Object, Shape, blueprint::Notes};
 
 pub(super) static ANY: Node = Node { kind: Kind::Any, rules: None, name: None, notes: Notes::NONE };
 
@@ -41,13 +38,13 @@ pub(super) struct Pass {
     gathers: bool,
     /// Unknown keys are ignored where serde would ignore them.
     as_serde: bool,
-    /// A `null` that means the same as no member is left out.
-    drops_nulls: bool,
+    /// Only meaning counts: a `null` that is the same as no member is left out, and so is spelling.
+    by_meaning: bool,
 }
 
 impl Pass {
     const TRIAL: Self =
-        Self { checks: false, converts: false, gathers: false, as_serde: false, drops_nulls: false };
+        Self { checks: false, converts: false, gathers: false, as_serde: false, by_meaning: false };
 }
 
 pub(super) struct Aligner<'a> {
@@ -66,17 +63,21 @@ pub(super) struct Aligner<'a> {
     wrapping_at: Option<usize>,
 }
 
-/// What the cursor was at, as the shape reads it.
+/// How to read what the cursor is at. Two words, so that it travels in registers.
+#[derive(Clone, Copy)]
 enum Token<'a> {
-    Scalar(Scalar),
+    /// A null, or a value that did not fit, was consumed.
+    Nothing,
+    Scalar(&'a Node),
     /// An option that is not null.
     Some(&'a Node),
-    Items(Items<'a>),
-    Fields(Fields<'a>),
-    Entries(Entries<'a>),
+    Items(&'a Node),
+    Fields(&'a Object),
+    Entries(&'a Node),
     /// The cursor is inside a list of one.
     OnlyItem(&'a Node),
-    Encoded(String, &'a Node),
+    /// A string was consumed, and its JSON is in [`Scanner::decoded`].
+    Encoded(&'a Node),
 }
 
 /// What the visitor asked for, where that changes how a value is handed over.
@@ -149,30 +150,42 @@ impl<'a> Aligner<'a> {
         result
     }
 
-    /// The next value. When gathering, one that does not fit is logged and comes back as null.
     #[inline(never)]
     fn token(&mut self, node: &'a Node, want: Want) -> Result<Token<'a>, Stop> {
-        self.scan.peek()?;
-        let mark = self.scan.mark();
-        match self.fitting_token(node, want) {
-            Err(_) if self.pass.gathers && self.scan.fault.is_none() => {
-                self.scan.rewind(mark);
-                self.scan.skip_value()?;
-                Ok(Token::Scalar(Scalar::Null))
+        let byte = self.scan.peek()?;
+        let start = self.scan.pos;
+        self.fitting_token(node, byte, want)
+            .or_else(|stop| self.skip_misfit(start, stop).map(|()| Token::Nothing))
+    }
+
+    #[inline(never)]
+    fn scalar_or_null(&mut self, node: &'a Node) -> Result<Scalar, Stop> {
+        let (byte, start) = (self.scan.peek()?, self.scan.pos);
+        match self.scalar(node, byte) {
+            Ok(Scalar::Text(text)) if self.pass.by_meaning => {
+                Ok(duplicates::identity(node, self.scan.get(text))
+                    .map_or(Scalar::Text(text), Scalar::Unsigned))
             }
-            token => token,
+            Ok(scalar) => Ok(scalar),
+            Err(stop) => self.skip_misfit(start, stop).map(|()| Scalar::Null),
         }
     }
 
+    /// When gathering, the walk goes on past the value at `start`, whose issue is logged.
+    #[cold]
+    fn skip_misfit(&mut self, start: usize, stop: Stop) -> Result<(), Stop> {
+        if !self.pass.gathers || self.scan.fault.is_some() {
+            return Err(stop);
+        }
+        self.scan.pos = start;
+        Ok(self.scan.skip_value()?)
+    }
+
     #[inline(always)]
-    fn fitting_token(&mut self, mut node: &'a Node, want: Want) -> Result<Token<'a>, Stop> {
+    fn fitting_token(&mut self, mut node: &'a Node, byte: u8, want: Want) -> Result<Token<'a>, Stop> {
         let shape = self.shape;
         // A type may be its own variant or option, so the steps that consume no text are counted.
         for _ in 0..=shape.nodes.len() {
-            let byte = self.scan.peek()?;
-            if node.rules.as_ref().is_some_and(|rules| rules.recheck.is_some()) && want != Want::Option {
-                self.recheck(node);
-            }
             node = match (&node.kind, byte) {
                 (Kind::Encoded(inner), _) if self.scan.at_string() => {
                     return self.encoded(&shape[*inner], false);
@@ -181,22 +194,24 @@ impl<'a> Aligner<'a> {
                 (kind, b'n' | b'N')
                     if (want == Want::Option || matches!(kind, Kind::Option(_))) && self.take_null()? =>
                 {
-                    return Ok(Token::Scalar(Scalar::Null));
+                    return Ok(Token::Nothing);
                 }
                 (Kind::Option(inner), _) if want == Want::Option => return Ok(Token::Some(&shape[*inner])),
                 _ if want == Want::Option => return Ok(Token::Some(node)),
                 (Kind::Option(inner), _) => &shape[*inner],
-                (Kind::Untagged(variants), _) => self.choose(node, variants)?,
+                (Kind::Untagged(variants), _) => self.choose(node, variants, byte)?,
                 (Kind::Tagged { .. }, b'{') => self.tagged(node)?,
-                (Kind::Object(object), b'{') => return Ok(Token::Fields(self.fields(object)?)),
+                (Kind::Object(object), b'{') => return Ok(Token::Fields(object)),
                 (Kind::Any | Kind::Map { .. } | Kind::External { .. }, b'{')
-                | (Kind::Map { pairs: true, .. }, b'[') => return Ok(Token::Entries(self.entries(node)?)),
-                (Kind::Tuple { keyed: true, .. }, b'{')
-                | (Kind::Any | Kind::List { .. } | Kind::Tuple { .. }, b'[') => {
-                    return Ok(Token::Items(self.items(node)?));
+                | (Kind::Map { pairs: true, .. }, b'[') => {
+                    return Ok(Token::Entries(node));
                 }
-                (Kind::External { .. }, b'[') => return self.converted(node, byte),
-                (
+                (Kind::Any | Kind::List { .. } | Kind::Tuple { .. }, b'[') => return Ok(Token::Items(node)),
+                (Kind::Tuple { keyed: true, items, .. }, b'{') => {
+                    return self.keyed_positions(items.len()).map(|_| Token::Items(node));
+                }
+                (Kind::External { .. }, b'[')
+                | (
                     Kind::Object(_)
                     | Kind::Tagged { .. }
                     | Kind::Map { .. }
@@ -206,12 +221,13 @@ impl<'a> Aligner<'a> {
                 ) => {
                     return self.converted(node, byte);
                 }
-                _ => return Ok(Token::Scalar(self.scalar(node, byte)?)),
+                _ => return Ok(Token::Scalar(node)),
             };
         }
         Err(self.expected(node, self.scan.pos))
     }
 
+    #[inline]
     fn take_null(&mut self) -> Result<bool, Stop> {
         Ok(matches!(self.scan.peek()?, b'n' | b'N') && self.scan.literal()? == Literal::Null)
     }
@@ -225,7 +241,9 @@ impl<'a> Aligner<'a> {
         }
         let token = match (&node.kind, byte) {
             _ if self.scan.at_string() => return self.encoded(node, true),
-            (Kind::List { item, .. }, b'{') => self.lone_object(node, &self.shape[*item]).map(Token::Items),
+            (Kind::List { item, .. }, b'{') => {
+                self.is_lone_item(&self.shape[*item]).then_some(Token::Items(node))
+            }
             (Kind::List { .. } | Kind::Tuple { .. }, _) => None,
             (_, b'[') => self.enter_list_of_one()?.then_some(Token::OnlyItem(node)),
             _ => None,
@@ -255,12 +273,14 @@ impl<'a> Aligner<'a> {
         if unasked {
             self.scan.note(start, FixKind::EncodedJson);
         }
-        Ok(Token::Encoded(json, node))
+        self.scan.decoded = json;
+        Ok(Token::Encoded(node))
     }
 
     /// Runs `read` on the text of an [`Token::Encoded`].
-    fn inside<R>(&mut self, json: &str, node: &Node, read: impl FnOnce(ValueDe<'_, '_>) -> R) -> R {
-        let scan = Scanner::new(json, self.scan.depth_left.saturating_sub(1));
+    fn inside<R>(&mut self, node: &Node, read: impl FnOnce(ValueDe<'_, '_>) -> R) -> R {
+        let json = std::mem::take(&mut self.scan.decoded);
+        let scan = Scanner::new(&json, self.scan.depth_left.saturating_sub(1));
         let mut inner = Aligner {
             pass: self.pass,
             log: self.log.take(),
@@ -274,7 +294,7 @@ impl<'a> Aligner<'a> {
 
     /// Runs the `validate` rules of a type that serde converts away before the typed walk sees it.
     #[cold]
-    fn recheck(&mut self, node: &'a Node) {
+    pub(super) fn recheck(&mut self, node: &'a Node) {
         self.suspect |= self.pass.checks;
         let Some(recheck) = node.rules.as_ref().and_then(|rules| rules.recheck).filter(|_| self.pass.gathers)
         else {

@@ -6,16 +6,17 @@ use crate::check::{Cause, excerpt};
 use crate::read::fix::FixKind;
 use crate::read::scan::Text;
 use crate::shape::name::{Found, fold};
-use crate::shape::{Absent, Field, Node, Object, Opening, Rest, Segment};
+use crate::shape::{Absent, Node, Object, Rest, Segment};
 
 pub(super) struct Fields<'a> {
     object: &'a Object,
     start: usize,
-    /// The field that comes next if the model keeps the declared order.
+    /// So many fields came first and in declared order, so the one at this index is likely next.
     predicted: usize,
-    /// A bit for each of the first 64 fields.
+    /// The declared order has held, and nothing else needs to see each key.
+    predicts: bool,
+    /// A bit for each of the first 64 fields that came some other way.
     seen: u64,
-    required_seen: usize,
     first: bool,
     pub done: bool,
     unusual: Option<Box<Unusual>>,
@@ -35,30 +36,24 @@ impl Fields<'_> {
     #[inline]
     fn is_seen(&self, index: usize) -> bool {
         match index {
+            _ if index < self.predicted => true,
             ..64 => self.seen & (1 << index) != 0,
             _ => self.unusual.as_ref().is_some_and(|unusual| unusual.seen_beyond.get(index) == Some(&true)),
         }
     }
 
     #[inline]
-    fn see(&mut self, index: usize, field: &Field) {
-        if index < 64 {
+    fn see(&mut self, index: usize) {
+        self.predicts &= index == self.predicted;
+        if index == self.predicted {
+            self.predicted += 1;
+        } else if index < 64 {
             self.seen |= 1 << index;
         } else {
             let beyond = &mut self.unusual.get_or_insert_default().seen_beyond;
             beyond.resize(self.object.fields.len(), false);
             beyond[index] = true;
         }
-        self.required_seen += usize::from(field.absent == Absent::Missing);
-        self.predicted = index + 1;
-    }
-}
-
-#[inline(always)]
-fn starts_with(bytes: &[u8], opening: &Opening) -> bool {
-    match bytes.first_chunk() {
-        Some(head) if opening.bytes.len() <= 16 => u128::from_le_bytes(*head) & opening.mask == opening.head,
-        _ => bytes.starts_with(&opening.bytes),
     }
 }
 
@@ -72,7 +67,7 @@ fn resembles(key: &str, name: &str) -> bool {
 }
 
 impl<'a> Aligner<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn fields(&mut self, object: &'a Object) -> Result<Fields<'a>, Stop> {
         let start = self.scan.pos;
         self.scan.open()?;
@@ -80,8 +75,8 @@ impl<'a> Aligner<'a> {
             object,
             start,
             predicted: 0,
+            predicts: self.log.is_none() && !self.pass.by_meaning,
             seen: 0,
-            required_seen: 0,
             first: true,
             done: false,
             unusual: None,
@@ -94,21 +89,20 @@ impl<'a> Aligner<'a> {
         if !self.scan.next_entry(std::mem::take(&mut fields.first), b'}')? {
             return self.close_fields(fields).map(|()| None);
         }
-        let index = fields.predicted;
-        match fields.object.fields.get(index) {
-            Some(field)
-                if starts_with(&self.scan.text.as_bytes()[self.scan.pos..], &field.opening)
-                    && !fields.is_seen(index)
-                    && self.log.is_none()
-                    && !self.pass.drops_nulls
-                    && field.absent != Absent::DefaultAsNull =>
-            {
-                self.scan.pos += field.opening.bytes.len();
-                fields.see(index, field);
-                Ok(Some((Scalar::Name(field.name.wire), &self.shape[field.node])))
+        let (index, at) = (fields.predicted, self.scan.pos);
+        if let Some(field) = fields.object.fields.get(index).filter(|_| fields.predicts) {
+            let rest = &self.scan.text.as_bytes()[at..];
+            let opening = if rest.first() == Some(&b'"') { &field.opening } else { &field.bare_opening };
+            if opening.starts(rest) {
+                if rest.first() != Some(&b'"') {
+                    self.scan.repair(at, FixKind::BareKey);
+                }
+                self.scan.pos = at + opening.bytes.len();
+                fields.predicted += 1;
+                return Ok(Some((Scalar::Name(field.name.wire), &self.shape[field.node])));
             }
-            _ => self.unpredicted_field(fields),
         }
+        self.unpredicted_field(fields)
     }
 
     #[inline(never)]
@@ -157,9 +151,9 @@ impl<'a> Aligner<'a> {
             self.scan.skip_value()?;
             return Ok(None);
         }
-        fields.see(index, field);
+        fields.see(index);
         let null_is_absent =
-            field.absent == Absent::DefaultAsNull || (field.absent == Absent::Null && self.pass.drops_nulls);
+            field.absent == Absent::DefaultAsNull || (field.absent == Absent::Null && self.pass.by_meaning);
         if null_is_absent && self.take_null()? {
             return Ok(None);
         }
@@ -178,7 +172,7 @@ impl<'a> Aligner<'a> {
             Rest::Kept { key: key_node, value } => {
                 fields.unusual.get_or_insert_default().hashes_from.get_or_insert(self.key_hashes.len());
                 let key = self.map_key(&self.shape[key_node], key, at)?;
-                self.remember_key(key);
+                self.remember_key(&self.shape[key_node], key);
                 return Ok(Some((key, &self.shape[value])));
             }
             Rest::Ignored => {}
@@ -212,16 +206,16 @@ impl<'a> Aligner<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn close_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), Stop> {
         fields.done = true;
-        if fields.required_seen == fields.object.required && fields.unusual.is_none() {
+        if fields.predicted >= fields.object.required_end && fields.unusual.is_none() {
             return Ok(());
         }
         self.close_unusual_fields(fields)
     }
 
-    #[cold]
+    #[inline(never)]
     fn close_unusual_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), Stop> {
         let object = fields.object;
         for (index, field) in object.fields.iter().enumerate() {

@@ -38,7 +38,7 @@ impl<'a> Aligner<'a> {
                 self.number(node, number, digits, start)
             }
             b'{' | b'[' => Err(self.expected(node, start)),
-            _ if self.scan.at_string() => {
+            _ if byte == b'"' || self.scan.at_string() => {
                 let text = self.scan.string()?;
                 self.string(node, text, start)
             }
@@ -73,6 +73,7 @@ impl<'a> Aligner<'a> {
             {
                 (Scalar::Unsigned(size), size as f64)
             }
+            (Kind::Any, Some(size)) if !number.negative => (Scalar::Unsigned(size), 0.0),
             (Kind::Float { single: false }, _) => match number.to_f64(digits) {
                 float if float.is_finite() => (Scalar::Float(float), float),
                 _ => return Err(self.wanted("a smaller number", at)),
@@ -83,13 +84,7 @@ impl<'a> Aligner<'a> {
             ),
         };
         if let Some(rules) = node.rules.as_deref().filter(|_| self.pass.checks) {
-            let mut passes = true;
-            rule::number(rules, rounded, digits, |_| passes = false);
-            if !passes {
-                let mut broken = Vec::new();
-                rule::number(rules, rounded, digits, |rule| broken.push(rule));
-                self.broke(&broken, at, None);
-            }
+            rule::number(rules, rounded, digits, |rule| self.broke(rule, at, None));
         }
         Ok(scalar)
     }
@@ -102,7 +97,6 @@ impl<'a> Aligner<'a> {
         digits: &str,
         at: usize,
     ) -> Result<Scalar, Stop> {
-        // The digits are either the token itself or all of a string's content.
         let mut as_text = || {
             self.scan.decoded.clear();
             self.scan.decoded.push_str(digits);
@@ -171,6 +165,12 @@ impl<'a> Aligner<'a> {
         match (&node.kind, node.rules.as_deref()) {
             (Kind::Text(None) | Kind::Any, None) => Ok(Scalar::Text(text)),
             (Kind::Text(None), Some(rules)) => Ok(self.ruled_text(rules, text, at)),
+            (Kind::Choice { options, .. }, _) => {
+                match options.iter().find(|option| option.name.wire == self.scan.get(text)) {
+                    Some(option) => Ok(Scalar::Name(option.name.wire)),
+                    None => self.other_string(node, text, at),
+                }
+            }
             _ => self.other_string(node, text, at),
         }
     }
@@ -251,18 +251,23 @@ impl<'a> Aligner<'a> {
         }
         let mut broken = Vec::new();
         rule::text(rules, restyled.unwrap_or(self.scan.get(text)), self.source, |rule| broken.push(rule));
-        if self.pass.checks && !broken.is_empty() {
-            self.broke(&broken, at, None);
+        if self.pass.checks {
+            broken.into_iter().for_each(|rule| self.broke(rule, at, None));
         }
         restyled.map_or(Scalar::Text(text), Scalar::Name)
     }
 
     /// A map's key as the key type reads it. Keys are data, so no other spelling is taken.
-    #[inline]
+    #[inline(always)]
     pub(super) fn map_key(&mut self, node: &'a Node, key: Text, at: usize) -> Result<Scalar, Stop> {
         if matches!((&node.kind, &node.rules), (Kind::Text(None) | Kind::Any, None)) {
             return Ok(Scalar::Text(key));
         }
+        self.typed_map_key(node, key, at)
+    }
+
+    #[inline(never)]
+    fn typed_map_key(&mut self, node: &'a Node, key: Text, at: usize) -> Result<Scalar, Stop> {
         let converts = std::mem::replace(&mut self.pass.converts, false);
         let content = self.scan.get(key);
         let scalar = match (&node.kind, Number::whole_of(content), content.parse()) {

@@ -40,11 +40,16 @@ pub(super) fn is_scalar(node: &Node) -> bool {
     )
 }
 
+fn is_container(node: &Node) -> bool {
+    matches!(node.kind, Kind::Object(_) | Kind::Tagged { .. } | Kind::List { .. })
+}
+
 /// Whether a value that starts with `byte` could be `node` as it stands.
 fn could_be(node: &Node, byte: u8) -> bool {
     match node.kind {
         Kind::Object(_) | Kind::Tagged { .. } => byte == b'{',
-        Kind::List { .. } => byte == b'[',
+        Kind::Map { pairs: false, .. } => byte == b'{',
+        Kind::List { .. } | Kind::Tuple { keyed: false, .. } => byte == b'[',
         Kind::Integer { .. } | Kind::Float { .. } => matches!(byte, b'-' | b'0'..=b'9'),
         Kind::Text(_) | Kind::Choice { .. } => matches!(byte, b'"' | b'\'' | 0x80..),
         Kind::Bool | Kind::Null => byte.is_ascii_alphabetic(),
@@ -54,7 +59,31 @@ fn could_be(node: &Node, byte: u8) -> bool {
 
 impl<'a> Aligner<'a> {
     /// The body of the variant that the object at the cursor names.
+    #[inline]
     pub fn tagged(&mut self, node: &'a Node) -> Result<&'a Node, Stop> {
+        self.leading_tag(node).map_or_else(|| self.tag_anywhere(node), Ok)
+    }
+
+    /// The usual case: the tag comes first, and is written just as the type has it.
+    #[inline(always)]
+    fn leading_tag(&self, node: &'a Node) -> Option<&'a Node> {
+        let Kind::Tagged { tag, variants, .. } = &node.kind else { return None };
+        let is_next =
+            |text: &[u8], word: &str| text.len() > word.len() && word.bytes().zip(text).all(|(a, b)| a == *b);
+        let key = self.scan.text.as_bytes()[self.scan.pos + 1..].trim_ascii_start();
+        let quotes = usize::from(key.first() == Some(&b'"'));
+        let after_key = key.get(2 * quotes + tag.wire.len()..).filter(|_| {
+            is_next(&key[quotes..], tag.wire) && (quotes == 0 || key[1 + tag.wire.len()] == b'"')
+        })?;
+        let name = after_key.strip_prefix(b":")?.trim_ascii_start().strip_prefix(b"\"")?;
+        let variant = variants.iter().find(|variant| {
+            name.get(variant.name.wire.len()) == Some(&b'"') && is_next(name, variant.name.wire)
+        })?;
+        Some(&self.shape[variant.body?])
+    }
+
+    #[inline(never)]
+    fn tag_anywhere(&mut self, node: &'a Node) -> Result<&'a Node, Stop> {
         let Kind::Tagged { tag, variants, other } = &node.kind else { return Ok(node) };
         let start = self.scan.mark();
         let (mut tag_at, mut first) = (None, true);
@@ -95,10 +124,28 @@ impl<'a> Aligner<'a> {
     }
 
     /// The variant that fits as written, or else the one reading that conversions give.
-    pub(super) fn choose(&mut self, node: &'a Node, variants: &'a [NodeId]) -> Result<&'a Node, Stop> {
+    pub(super) fn choose(
+        &mut self,
+        node: &'a Node,
+        variants: &'a [NodeId],
+        byte: u8,
+    ) -> Result<&'a Node, Stop> {
         let at = self.scan.pos;
-        let verdict = match variants {
-            [_] => Verdict::Variant(0),
+        let mut alike = variants.iter().map(|id| &self.shape[*id]).filter(|variant| could_be(variant, byte));
+        let verdict = match (variants, alike.next()) {
+            ([_], _) => {
+                if node.rules.is_some() {
+                    self.recheck(node);
+                }
+                Verdict::Variant(0)
+            }
+            // No trial is needed for text that any string fits, or for the only variant of its sort.
+            (_, Some(text @ Node { kind: Kind::Text(None), .. })) => return Ok(text),
+            (_, Some(only))
+                if is_container(only) && matches!(byte, b'{' | b'[') && alike.next().is_none() =>
+            {
+                return Ok(only);
+            }
             _ => self.remembered_verdict(node, variants)?,
         };
         match verdict {
@@ -119,9 +166,9 @@ impl<'a> Aligner<'a> {
     fn remembered_verdict(&mut self, node: &'a Node, variants: &'a [NodeId]) -> Result<Verdict, Stop> {
         let pass = Pass { converts: self.pass.converts, as_serde: self.pass.as_serde, ..Pass::TRIAL };
         let key = (self.scan.pos, std::ptr::from_ref(node), pass);
-        let is_container = matches!(self.scan.peek()?, b'{' | b'[');
+        let has_parts = matches!(self.scan.peek()?, b'{' | b'[');
         let verdicts = self.unions.get_or_insert_default();
-        if let Some(verdict) = is_container.then(|| verdicts.known.get(&key)).flatten() {
+        if let Some(verdict) = has_parts.then(|| verdicts.known.get(&key)).flatten() {
             return Ok(*verdict);
         }
         let before = verdicts.trials;
@@ -133,8 +180,7 @@ impl<'a> Aligner<'a> {
         let verdict = self.verdict(variants, pass);
         let verdicts = self.unions.get_or_insert_default();
         verdicts.open.pop();
-        if is_container && verdicts.trials - before >= TRIALS_WORTH_KEEPING && self.wrapping_at != Some(key.0)
-        {
+        if has_parts && verdicts.trials - before >= TRIALS_WORTH_KEEPING && self.wrapping_at != Some(key.0) {
             verdicts.known.insert(key, verdict);
             verdicts.trials = before;
         }

@@ -28,7 +28,9 @@ fn is_member(text: &str) -> bool {
 
 /// Whether `after`, which follows a closing bracket, goes on with members or items.
 pub(super) fn continues(after: &str, value_is_list: bool, outline: &Outline) -> bool {
-    let mut scan = Scanner::new(after.trim_start_matches(is_space), 1);
+    // A short look is enough, and keeps the search linear.
+    let window = (0..=after.len().min(256)).rev().find_map(|end| after.get(..end)).unwrap_or_default();
+    let mut scan = Scanner::new(window, 1);
     let has_comma = scan.rest().starts_with(',');
     scan.pos += usize::from(has_comma);
     let Some(byte) = (if has_comma { scan.peek().ok() } else { scan.byte_at(0) }) else {

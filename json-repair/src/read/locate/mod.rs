@@ -4,6 +4,7 @@
 //! Anything else in brackets is surveyed and is then prose, other JSON, the same answer again, or a
 //! reason to refuse.
 
+mod candidate;
 mod context;
 pub(super) mod prose;
 mod survey;
@@ -12,12 +13,11 @@ pub(super) mod wrapper;
 use std::ops::Range;
 
 use self::prose::{Reasoning, is_space};
-use self::survey::Survey;
 use super::align::{Aligner, Stop, ValueDe};
 use super::fix::FixKind;
 use super::scan::{Events, Fault, FaultKind, Mark};
 use crate::check::Cause;
-use crate::shape::{Kind, Node, Outline};
+use crate::shape::{Kind, Node, Outline, Shape};
 
 /// Builds the caller's value from the cursor and keeps it.
 pub(super) type Build<'b> = dyn FnMut(ValueDe<'_, '_>) -> Result<(), Stop> + 'b;
@@ -51,7 +51,6 @@ fn syntax(at: usize, message: &'static str, cause: Cause) -> Fault {
     Fault { at, kind: FaultKind::Syntax(message, cause) }
 }
 
-const TWO_ANSWERS: &str = "expected one answer, got a second that differs";
 const AFTER_CLOSE: &str = "expected the value to end at its closing bracket, but more of it follows";
 
 struct Search<'s, 'a> {
@@ -73,7 +72,17 @@ struct Search<'s, 'a> {
     hopeful: bool,
 }
 
-pub(super) fn answer<'s>(aligner: &'s mut Aligner<'_>, build: &'s mut Build<'s>) -> Result<Answer, Refusal> {
+/// Whether a value that reads as the type is sure to be about it, and to be in no wrapper.
+#[inline]
+pub(super) fn can_read_unsurveyed(shape: &Shape) -> bool {
+    !shape.wrapped && !shape.outline().ignores_keys
+}
+
+pub(super) fn answer<'s>(
+    aligner: &'s mut Aligner<'_>,
+    hopeful: bool,
+    build: &'s mut Build<'s>,
+) -> Result<Answer, Refusal> {
     let shape = aligner.shape;
     let mut search = Search {
         text: aligner.scan.text,
@@ -85,7 +94,7 @@ pub(super) fn answer<'s>(aligner: &'s mut Aligner<'_>, build: &'s mut Build<'s>)
         fallback: Refusal::NoJson,
         conflict: None,
         open_brackets: (0, 0),
-        hopeful: !shape.wrapped && !shape.outline().ignores_keys,
+        hopeful,
         aligner,
         build,
     };
@@ -220,7 +229,7 @@ impl Search<'_, '_> {
         match fault {
             None if is_whole && prose::ends_line(&self.text[end..]) => self.candidate(at),
             Some(fault)
-                if is_string && (fault.kind == FaultKind::Cut || self.text[..at].trim().is_empty()) =>
+                if is_string && (fault.kind == FaultKind::Cut || self.text[..at].trim_end().is_empty()) =>
             {
                 Err(fault)
             }
@@ -291,191 +300,5 @@ impl Search<'_, '_> {
         self.prose(at..at + 1)?;
         self.open_brackets = (self.open_brackets.0 + brackets, self.text.as_bytes()[at]);
         Ok(resume)
-    }
-
-    fn try_build(&mut self, at: usize) -> bool {
-        self.aligner.scan.pos = at;
-        self.aligner.start_over();
-        (self.build)(ValueDe::new(self.aligner, self.root)).is_ok()
-    }
-
-    #[inline]
-    fn candidate(&mut self, at: usize) -> Result<usize, Fault> {
-        let mark = self.move_to(at);
-        if self.hopeful && self.answer.is_none() {
-            if self.try_build(at) {
-                let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
-                return self.accept(Answer {
-                    value: at,
-                    span: at..end,
-                    is_built: true,
-                    first_repair,
-                    meaning: None,
-                });
-            }
-            self.hopeful = false;
-            self.aligner.scan.rewind(mark);
-            self.aligner.scan.fault = None;
-        }
-        self.surveyed_candidate(mark)
-    }
-
-    #[inline(never)]
-    fn surveyed_candidate(&mut self, mark: Mark) -> Result<usize, Fault> {
-        let (at, shape, converts) = (mark.pos, self.aligner.shape, self.aligner.converts());
-        let mut survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
-        let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
-        self.aligner.scan.rewind(mark);
-        if let Some(fault) = survey.fault {
-            return self.broken(at, &survey, fault);
-        }
-        let value = wrapper::unwrapped(&mut self.aligner.scan, shape, converts).unwrap_or(at);
-        if value != at {
-            self.aligner.scan.pos = value;
-            survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
-            self.aligner.scan.rewind(mark);
-        }
-        let mut found = Answer { value, span: at..end, is_built: false, first_repair, meaning: None };
-        let is_related = (shape.wrapped && value != at) || self.is_related(value, &survey);
-        let is_echo = survey.is_echo(shape, self.text);
-        // A type that ignores unknown keys would take any object, and read nothing from it.
-        let would_be_empty = self.outline.ignores_keys && survey.keys > 0 && survey.outer_shared == 0;
-        let may_fit = (is_related || !survey.is_json()) && !would_be_empty;
-        if may_fit && self.answer.is_none() {
-            if value != at && !shape.wrapped {
-                self.aligner.scan.note(at, FixKind::Wrapper);
-            }
-            let depth_left = self.aligner.scan.depth_left;
-            found.is_built = self.try_build(value);
-            (self.aligner.scan.depth_left, self.aligner.scan.fault) = (depth_left, None);
-        }
-        let is_rival =
-            is_related && (!is_echo || (self.answer.is_some() && self.aligner.fits_shape(value, self.root)));
-        if found.is_built || is_rival {
-            return self.accept(found);
-        }
-        self.aligner.scan.rewind(mark);
-        self.aligner.scan.note(at, FixKind::OtherJson);
-        if matches!(self.fallback, Refusal::NoJson | Refusal::Echo) {
-            self.fallback = if is_echo { Refusal::Echo } else { Refusal::Unrelated(found) };
-        }
-        Ok(end)
-    }
-
-    fn is_related(&self, at: usize, survey: &Survey) -> bool {
-        let outline = self.outline;
-        match self.text.as_bytes()[at] {
-            _ if survey.keys > 0 => outline.any_key || survey.shares_keys(outline),
-            b'{' => outline.any_key || outline.fewest_keys == Some(0),
-            b'[' => {
-                outline.scalar_items || (outline.list && self.text[at + 1..].trim_start().starts_with(']'))
-            }
-            _ => true,
-        }
-    }
-
-    /// Something that opens with a bracket and is not JSON.
-    #[cold]
-    fn broken(&mut self, at: usize, survey: &Survey, fault: Fault) -> Result<usize, Fault> {
-        let FaultKind::Syntax(..) = fault.kind else { return Err(fault) };
-        let (before, rest) = self.text.split_at(at);
-        let passed = &self.text[at..fault.at];
-        let is_number_list = self.outline.scalar_items
-            && passed.starts_with('[')
-            && (passed.contains(',') || !self.text[fault.at..].starts_with(char::is_alphabetic))
-            && (prose::starts_line(before) || prose::announces(before));
-        if !survey.is_json()
-            && !is_number_list
-            && !passed.contains(['"', ':'])
-            && !self.text[fault.at..].starts_with("\\\"")
-        {
-            return self.open_in_prose(at, fault.at, self.events.depth());
-        }
-        let Some(len) = prose::rough_len(rest) else {
-            let is_cut = !self.text[fault.at..].contains(['}', ']']);
-            return Err(if is_cut { Fault { at: self.text.len(), kind: FaultKind::Cut } } else { fault });
-        };
-        let is_related = self.outline.any_key
-            || survey.shares_keys(self.outline)
-            || (self.outline.scalar_items && rest.starts_with('['))
-            || survey::mentions_key(self.outline, &rest[..len]);
-        let is_echo = survey.is_echo(self.aligner.shape, self.text);
-        if (is_related && !is_echo) || at + len <= fault.at {
-            return Err(fault);
-        }
-        self.aligner.scan.note(at, FixKind::OtherJson);
-        if matches!(self.fallback, Refusal::NoJson) {
-            self.fallback = if is_echo { Refusal::Echo } else { fault.into() };
-        }
-        Ok(at + len)
-    }
-
-    #[inline]
-    fn accept(&mut self, mut found: Answer) -> Result<usize, Fault> {
-        if found.span != (0..self.text.len()) {
-            self.check_surroundings(&mut found)?;
-        }
-        let end = found.span.end;
-        match self.answer.take() {
-            None => self.answer = Some(found),
-            Some(first) => self.compare(first, &found),
-        }
-        Ok(end)
-    }
-
-    /// Takes surplus closers into the span, and refuses a value that is a piece of something else.
-    fn check_surroundings(&mut self, found: &mut Answer) -> Result<(), Fault> {
-        let before = &self.text[..found.span.start];
-        let open = (self.open_brackets.0 > 0).then_some(self.open_brackets.1);
-        if context::is_inner_part(before, open, self.outline) {
-            return Err(syntax(
-                found.span.start,
-                "expected one whole JSON value, got a part of a broken one",
-                Cause::Data,
-            ));
-        }
-        loop {
-            let after = self.text[found.span.end..].trim_start_matches(is_space);
-            let at = self.text.len() - after.len();
-            match after.bytes().next() {
-                Some(b'}' | b']' | b',') if open.is_some() => {
-                    return Err(syntax(at, AFTER_CLOSE, Cause::Data));
-                }
-                Some(b'}' | b']') => {
-                    self.aligner.scan.note(at, FixKind::SurplusBracket);
-                    found.first_repair.get_or_insert((at, FixKind::SurplusBracket));
-                    found.span.end = at + 1;
-                }
-                Some(b'"') if at == found.span.end => {
-                    // After `"}`, this quote may be the real end of the last string.
-                    let last = self.text[..at].trim_end_matches(['}', ']']);
-                    let is_stray =
-                        before.ends_with('"') || (!last.ends_with('"') && prose::ends_line(&after[1..]));
-                    return if is_stray { Ok(()) } else { Err(syntax(at, AFTER_CLOSE, Cause::Form)) };
-                }
-                None | Some(b'`' | b'<') => return Ok(()),
-                _ if context::continues(after, self.text.as_bytes()[found.value] == b'[', self.outline) => {
-                    return Err(syntax(at, AFTER_CLOSE, Cause::Form));
-                }
-                _ => return Ok(()),
-            }
-        }
-    }
-
-    #[cold]
-    fn compare(&mut self, mut first: Answer, second: &Answer) {
-        let is_same =
-            self.conflict.is_some() || self.text[first.span.clone()] == self.text[second.span.clone()] || {
-                let meaning = *first
-                    .meaning
-                    .get_or_insert_with(|| self.aligner.fingerprint_or_raw(first.value, self.root));
-                meaning == self.aligner.fingerprint_or_raw(second.value, self.root)
-                    && (!first.is_built || self.aligner.fits_shape(second.value, self.root))
-            };
-        if !is_same {
-            self.conflict = Some(syntax(second.span.start, TWO_ANSWERS, Cause::Data));
-        }
-        self.aligner.scan.note(second.span.start, FixKind::RepeatedAnswer);
-        self.answer = Some(first);
     }
 }

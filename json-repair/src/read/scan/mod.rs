@@ -6,6 +6,7 @@
 mod comment;
 mod events;
 mod number;
+mod run;
 mod string;
 
 pub(super) use events::{Event, Events};
@@ -67,6 +68,16 @@ pub(super) struct Mark {
 pub(super) fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\n' | b'\t' | b'\r')
 }
+
+const STARTS_ENTRY: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'"' | b'\'' | b'{' | b'[' | b'-');
+        byte += 1;
+    }
+    table
+};
 
 fn is_key_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$' | '-' | '.' | '@')
@@ -149,12 +160,15 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn skip_blanks(&mut self) -> Option<u8> {
-        let mut byte = self.byte_at(self.pos)?;
-        while byte <= b' ' && is_blank(byte) {
-            self.pos += 1;
-            byte = self.byte_at(self.pos)?;
+        let (mut at, mut byte) = (self.pos, self.byte_at(self.pos));
+        if byte.is_some_and(|byte| byte <= b' ') {
+            while byte.is_some_and(is_blank) {
+                at += 1;
+                byte = self.byte_at(at);
+            }
+            self.pos = at;
         }
-        Some(byte)
+        byte
     }
 
     /// Moves to the next token and gives its first byte.
@@ -169,17 +183,11 @@ impl<'a> Scanner<'a> {
     /// Steps over the bracket that [`peek`](Self::peek) showed.
     #[inline]
     pub fn open(&mut self) -> Result<(), Halt> {
-        self.descend()?;
-        self.pos += 1;
-        Ok(())
-    }
-
-    #[inline]
-    pub fn descend(&mut self) -> Result<(), Halt> {
         if self.depth_left == 0 {
             return Err(self.halt(self.pos, FaultKind::TooDeep));
         }
         self.depth_left -= 1;
+        self.pos += 1;
         Ok(())
     }
 
@@ -189,21 +197,32 @@ impl<'a> Scanner<'a> {
         let from = self.pos;
         let mut byte = self.skip_blanks();
         if byte == Some(closer) {
-            self.pos += 1;
-            self.depth_left += 1;
-            return Ok(false);
+            return Ok(self.close());
         }
         if !first {
             if byte != Some(b',') {
                 return self.next_entry_slowly(from, first, closer);
             }
+            let comma = self.pos;
             self.pos += 1;
             byte = self.skip_blanks();
+            if byte == Some(closer) {
+                self.repair(comma, FixKind::TrailingComma);
+                return Ok(self.close());
+            }
         }
         match byte {
-            Some(b'"' | b'{' | b'[' | b'-' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'\'') => Ok(true),
+            Some(byte) if STARTS_ENTRY[usize::from(byte)] => Ok(true),
             _ => self.next_entry_slowly(from, first, closer),
         }
+    }
+
+    /// Steps over a closer, and says that there is no next entry.
+    #[inline(always)]
+    fn close(&mut self) -> bool {
+        self.pos += 1;
+        self.depth_left += 1;
+        false
     }
 
     #[inline(never)]
@@ -228,9 +247,7 @@ impl<'a> Scanner<'a> {
                 if let Some(comma) = comma {
                     self.repair(comma, FixKind::TrailingComma);
                 }
-                self.pos += 1;
-                self.depth_left += 1;
-                return Ok(false);
+                return Ok(self.close());
             }
             b'}' => return Err(self.syntax(self.pos, "expected `]`, got `}`", Cause::Form)),
             b']' => return Err(self.syntax(self.pos, "expected `}`, got `]`", Cause::Form)),
@@ -265,7 +282,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a key and its colon.
-    #[inline]
+    #[inline(always)]
     pub fn key(&mut self) -> Result<Text, Halt> {
         let start = self.pos;
         let key = if self.at_string() { self.string()? } else { self.bare_key()? };
@@ -286,6 +303,9 @@ impl<'a> Scanner<'a> {
     fn word_end(&self) -> usize {
         let rest = self.rest();
         let ascii = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        if rest.as_bytes().get(ascii) == Some(&b':') {
+            return self.pos + ascii;
+        }
         self.pos + ascii + rest[ascii..].find(|c| !is_key_char(c)).unwrap_or(rest.len() - ascii)
     }
 

@@ -1,7 +1,7 @@
 //! Strings: borrowed when they are clean, decoded into one reused buffer when not.
 
 use super::comment::line_comment;
-use super::{Halt, Scanner, is_blank};
+use super::{Halt, Scanner, is_blank, run};
 use crate::check::Cause;
 use crate::read::fix::FixKind;
 
@@ -28,23 +28,6 @@ pub(in crate::read) struct OpenString {
 }
 
 const INNER_QUOTE: &str = "cannot tell where this text ends: a quote inside text needs a backslash";
-
-/// The first position from `at` of `quote`, a backslash or a control character, or else the end.
-#[inline(always)]
-fn plain_run_end(bytes: &[u8], mut at: usize, quote: u8) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*chunk);
-        let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        let hits = (below(word, 0x20) | equal(quote) | equal(b'\\')) & (ONES << 7);
-        if hits != 0 {
-            return at + hits.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-    at + bytes[at..].iter().take_while(|&&byte| byte >= 0x20 && byte != quote && byte != b'\\').count()
-}
 
 #[inline]
 fn is_structural(byte: u8) -> bool {
@@ -77,7 +60,7 @@ impl<'a> Scanner<'a> {
         if !quote.is_ascii() {
             return self.string_slowly(None);
         }
-        let end = plain_run_end(bytes, start, quote);
+        let end = run::plain_end(bytes, start, quote);
         match bytes.get(end..end + 2) {
             Some(&[last, next]) if last == quote && (is_structural(next) || next == b'\n') => {
                 if quote != b'"' {
@@ -114,6 +97,7 @@ impl<'a> Scanner<'a> {
         }
         self.pos += opener.len_utf8();
         self.decoded.clear();
+        self.decoded.reserve(self.rest().len().min(1 << 16));
         OpenString {
             opener,
             closer,
@@ -129,11 +113,10 @@ impl<'a> Scanner<'a> {
         let (text, bytes) = (self.text, self.text.as_bytes());
         let quote = if string.closer.is_ascii() { string.closer as u8 } else { 0xe2 };
         loop {
-            let end = plain_run_end(bytes, self.pos, quote);
-            self.decoded.push_str(&text[self.pos..end]);
+            let end = run::decode(text, self.pos, quote, &mut self.decoded, &mut string.real_escape);
             self.pos = end;
             match bytes.get(end) {
-                Some(b'\\') => self.escape(string)?,
+                Some(b'\\') => self.rare_escape(string)?,
                 Some(&byte) if byte == quote => {
                     if self.quote(string)? {
                         break;
@@ -162,24 +145,6 @@ impl<'a> Scanner<'a> {
     fn take(&mut self, c: char, len: usize) {
         self.decoded.push(c);
         self.pos += len;
-    }
-
-    #[inline(always)]
-    fn escape(&mut self, string: &mut OpenString) -> Result<(), Halt> {
-        let plain = match self.byte_at(self.pos + 1) {
-            Some(b'"') => {
-                self.take('"', 2);
-                return Ok(());
-            }
-            Some(b'n') => b'\n',
-            Some(b't') => b'\t',
-            Some(b'r') => b'\r',
-            Some(same @ (b'\\' | b'/')) => same,
-            _ => return self.rare_escape(string),
-        };
-        string.real_escape = true;
-        self.take(char::from(plain & 0x7f), 2);
-        Ok(())
     }
 
     #[inline(never)]

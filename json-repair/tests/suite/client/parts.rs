@@ -85,3 +85,17 @@ async fn parts_are_found_inside_a_tagged_variant() {
         json!({"action": "fetch", "id": 7, "tags": ["a"]})
     );
 }
+
+#[tokio::test]
+async fn a_field_of_the_same_name_elsewhere_is_not_taken_for_the_part() {
+    #[derive(Debug, serde::Deserialize, LlmOutput)]
+    struct Team {
+        name: String,
+        lead: Person,
+    }
+    let draft = r#"{"name": "f", "arguments": {"name": "Blue", "lead": {"name": "", "age": 30}}}"#;
+    let model =
+        Scripted::new().reply(draft).reply(r#"{"name": "Blue", "lead": null}"#).reply(r#"{"name": "Ada"}"#);
+    let team = Team::extract(&model.client(), TEXT).await.unwrap();
+    assert_eq!((team.name.as_str(), team.lead.name.as_str()), ("Blue", "Ada"));
+}

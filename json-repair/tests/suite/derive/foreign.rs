@@ -43,3 +43,15 @@ fn decimals_keep_their_digits() {
         [None, None, None]
     );
 }
+
+#[test]
+fn two_spellings_of_one_value_are_a_duplicate() {
+    use std::collections::{BTreeMap, BTreeSet};
+    let id = "67e55044-10b1-426f-9247-bb680e5fe0c8";
+    assert!(BTreeSet::<Decimal>::parse_reply("[1.0, 1.00]").is_err());
+    assert!(BTreeSet::<uuid::Uuid>::parse_reply(format!(r#"["{id}", "{}"]"#, id.to_uppercase())).is_err());
+    assert!(
+        BTreeMap::<uuid::Uuid, u8>::parse_reply(format!(r#"{{"{id}": 1, "{}": 2}}"#, id.to_uppercase()))
+            .is_err()
+    );
+}

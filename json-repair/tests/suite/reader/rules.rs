@@ -172,6 +172,9 @@ fn map_keys_and_set_items_are_data() {
     assert!(BTreeMap::<u8, u8>::parse_reply(r#"{"1": 1, "1.0": 2}"#).is_err());
     assert!(BTreeMap::<String, u8>::parse_reply(r#"{"data": {"a": 1}}"#).is_err());
     assert!(BTreeMap::<String, u8>::parse_reply(r#"{"a": 1, "\u0061": 2}"#).is_err());
+    let many: String = (0..500).map(|n| format!("k{n}: 1, ")).collect();
+    assert!(BTreeMap::<String, u8>::parse_reply(format!("{{{many}}}")).is_ok());
+    assert!((0..500).all(|n| BTreeMap::<String, u8>::parse_reply(format!("{{{many} k{n}: 2}}")).is_err()));
     assert_eq!(BTreeSet::<u8>::parse_reply(r#"[1, 2, "1"]"#).unwrap_err().layer(), Layer::Shape);
 }
 

@@ -4,37 +4,23 @@
 //! provisional: only the whole read at the end decides. At anything with no single reading yet, it
 //! stops showing more.
 
+mod ahead;
+mod snapshot;
+
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeSeed;
 
+use self::ahead::{Inside, look_inside};
+pub(crate) use self::snapshot::Snapshot;
+use self::snapshot::lock;
 use super::Reader;
 use super::align::{ANY, Aligner, ValueDe};
-use super::locate::prose::{self, Reasoning};
-use super::locate::wrapper::is_wrapper_key;
+use super::locate::prose;
 use super::scan::{Event, Events, FaultKind, Halt, OpenString, Scanner};
-use crate::shape::{Absent, Kind, Node, NodeId, ROOT_KEY, Rest, Shape, find_variant, name, quoted};
-
-/// The JSON so far. Making one costs the same however long the reply is, because all snapshots of
-/// a reply share one buffer that only grows.
-#[derive(Clone)]
-pub(crate) struct Snapshot {
-    buffer: Arc<Mutex<String>>,
-    len: usize,
-    closers: String,
-}
-
-fn lock(buffer: &Mutex<String>) -> MutexGuard<'_, String> {
-    buffer.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Snapshot {
-    pub fn json(&self) -> String {
-        [&lock(&self.buffer)[..self.len], &self.closers].concat()
-    }
-}
+use crate::shape::{Absent, Field, Kind, NodeId, Rest, Shape, find_variant, quoted};
 
 /// A value is `None` where it is read as plain JSON.
 type Expected = Option<NodeId>;
@@ -207,44 +193,6 @@ impl Follower {
         }
     }
 
-    /// Looks for a bracket that opens the answer.
-    fn seek(&mut self, scan: &mut Scanner, shape: &Shape) -> Result<(), Halt> {
-        let outline = shape.outline();
-        let Some(offset) = memchr::memchr3(b'{', b'[', b'<', scan.rest().as_bytes()) else {
-            scan.pos = scan.text.len();
-            return Err(Halt);
-        };
-        scan.pos += offset;
-        let (before, rest) = scan.text.split_at(scan.pos);
-        if let Some(Reasoning::Opens { len, closer }) = prose::reasoning_marker(rest, &outline.names) {
-            (scan.pos, self.state) = (scan.pos + len, State::Reasoning(closer));
-            return Ok(());
-        }
-        if prose::may_become_marker(rest) {
-            return Err(Halt);
-        }
-        let mut ahead = Scanner { pos: scan.pos + 1, streaming: true, ..Scanner::new(scan.text, 1) };
-        let opens = match rest.as_bytes()[0] {
-            b'<' => Ok(false),
-            b'{' => ahead.peek().and_then(|_| ahead.key()).map(|key| {
-                let key = ahead.get(key);
-                let is_known = outline.any_key || name::find(outline.keys.iter(), key).is_some();
-                is_known || is_wrapper_key(outline, key) || (shape.wrapped && key == ROOT_KEY)
-            }),
-            _ => ahead.peek().map(|byte| {
-                let is_set_apart = prose::starts_line(before) || prose::announces(before);
-                outline.list
-                    && (byte == b'{' || (outline.scalar_items && (is_set_apart || ahead.at_string())))
-            }),
-        };
-        match opens {
-            Ok(true) => self.state = State::Value,
-            Err(Halt) if ahead.fault.is_some_and(|fault| fault.kind == FaultKind::Cut) => return Err(Halt),
-            _ => scan.pos += 1,
-        }
-        Ok(())
-    }
-
     fn follow(&mut self, aligner: &mut Aligner, out: &mut String) -> Result<(), Halt> {
         let (shape, depth) = (aligner.shape, self.events.depth());
         let (event, start) = next_event(&mut self.events, &mut aligner.scan)?;
@@ -371,7 +319,7 @@ impl Follower {
     /// Whether `text` is the `null` that a dialect has for a field left to its default.
     fn means_default(&self, shape: &Shape, text: &str) -> bool {
         let holder = self.frames.last().and_then(|frame| frame.node).map(|id| &shape.present(id).kind);
-        let is_due = |field: &crate::shape::Field| {
+        let is_due = |field: &Field| {
             field.absent == Absent::DefaultAsNull && Some(quoted(field.name.wire)) == self.due.1
         };
         text == "null" && matches!(holder, Some(Kind::Object(object)) if object.fields.iter().any(is_due))
@@ -413,38 +361,4 @@ fn item_node(shape: &Shape, frame: &Frame) -> Expected {
         Kind::Tuple { items, .. } => items.get(frame.count).copied(),
         _ => None,
     }
-}
-
-enum Inside {
-    NotYet,
-    Wrapper,
-    Variant(NodeId),
-    Plain,
-}
-
-/// What the first member says about the object that the scanner has just entered.
-fn look_inside(shape: &Shape, node: &Node, scan: &Scanner, is_root: bool) -> Inside {
-    let mut ahead = Scanner { pos: scan.pos, streaming: true, ..Scanner::new(scan.text, 1) };
-    let mut look = || {
-        let key = ahead.peek().and_then(|_| ahead.key())?;
-        let (key, outline) = (ahead.get(key), shape.outline());
-        let is_own = outline.any_key || name::find(outline.keys.iter(), key).is_some();
-        if is_root && ((shape.wrapped && key == ROOT_KEY) || (!is_own && is_wrapper_key(outline, key))) {
-            return Ok(Inside::Wrapper);
-        }
-        let Kind::Tagged { tag, variants, .. } = &node.kind else { return Ok(Inside::Plain) };
-        if !tag.is(key) || ahead.peek().map(|_| !ahead.at_string())? {
-            return Ok(Inside::Plain);
-        }
-        let name = ahead.string()?;
-        let body = find_variant(variants, ahead.get(name)).and_then(|found| variants[found.index()].body);
-        Ok(body.map_or(Inside::Plain, Inside::Variant))
-    };
-    look().unwrap_or_else(|Halt| {
-        if ahead.fault.is_some_and(|fault| fault.kind == FaultKind::Cut) {
-            Inside::NotYet
-        } else {
-            Inside::Plain
-        }
-    })
 }
