@@ -80,6 +80,8 @@ pub(crate) enum Cause {
     Form,
     /// A value is there, but it is not usable.
     Data,
+    /// As `Data`, where the value is none of some choices.
+    Choice,
     /// A value is not there, so only the source can give it.
     Absent,
     /// No reply can mend it: the caller has to.

@@ -297,13 +297,20 @@ impl Machine {
                 _ => Ok(whole(text, error, !is_form_only)),
             };
         }
+        let is_custom = matches!(shape.repair_prompt, Some(Template::Custom(_)));
         Ok(match previous {
             _ if attempt.finish == Finish::CutOff => Ask::MoreRoom,
             // The reply gave none of the parts, so the draft and its faults stand.
             Ask::Parts { patch, error } if attempt.merged.is_none() => Ask::Parts { patch, error },
             _ if has(Cause::NoAnswer) => Ask::Reminder,
+            // The model copies the reply that it is shown, so it is asked afresh.
+            Ask::Whole { error: earlier, with_source: true, .. }
+                if earlier.issues() == error.issues() && !is_custom =>
+            {
+                Ask::Reminder
+            }
             _ if is_form_only && attempt.purpose != Purpose::Mend => whole(text, error, false),
-            _ if matches!(shape.repair_prompt, Some(Template::Custom(_))) => whole(text, error, true),
+            _ if is_custom => whole(text, error, true),
             _ => match error.answer().and_then(|answer| Patch::new(shape, &text[answer], error)) {
                 Some(patch) => Ask::Parts { patch, error: error.clone() },
                 None => whole(text, error, true),

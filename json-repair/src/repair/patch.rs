@@ -76,11 +76,12 @@ impl Patch {
         self.parts.iter().map(|part| part.path.clone()).collect()
     }
 
-    /// The parts that are asked for under a number, each with its path.
-    pub fn numbered(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        let keys = self.parts.iter().map(|part| (key_for(part, &self.parts).wire, part));
-        keys.filter(|(key, part)| part.field.as_ref().is_none_or(|name| name.wire != *key))
-            .map(|(key, part)| (key, &part.path))
+    /// The keys that are asked for, each with its part's path if it is not the field's own name.
+    pub fn keys(&self) -> impl Iterator<Item = (&'static str, Option<&Path>)> {
+        self.parts.iter().map(|part| {
+            let key = key_for(part, &self.parts).wire;
+            (key, part.field.as_ref().is_none_or(|name| name.wire != key).then_some(&part.path))
+        })
     }
 
     /// The text of the nested objects that the parts are in, which tells the model which are meant.

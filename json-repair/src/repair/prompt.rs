@@ -3,9 +3,9 @@
 
 use super::patch::Patch;
 use super::request::Mode;
-use crate::check::ParseError;
-use crate::shape::Shape;
+use crate::check::{Cause, Issue, ParseError};
 use crate::shape::blueprint::Template;
+use crate::shape::{Shape, quoted};
 
 /// The repair template that the derive generates for the type of this name.
 #[doc(hidden)]
@@ -37,7 +37,7 @@ pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: boo
 }
 
 pub(super) fn repair_system(instructions: Option<&str>) -> String {
-    lines(["You correct JSON.", instructions.unwrap_or_default()])
+    lines(["You answer with one line of JSON.", instructions.unwrap_or_default()])
 }
 
 fn lines<const N: usize>(parts: [&str; N]) -> String {
@@ -54,8 +54,11 @@ fn quote(source: &str) -> String {
 /// Where nothing holds the model to JSON, it is apt to answer the text instead of extracting from it.
 pub(super) fn first(source: &str, mode: Mode) -> String {
     match mode {
-        Mode::Schema | Mode::Json if !source.trim().is_empty() => source.to_owned(),
-        _ => format!("{}\nJSON:", quote(source)),
+        Mode::Schema if !source.trim().is_empty() => source.to_owned(),
+        _ => format!(
+            "{}\n\nReply with one line of JSON and nothing else. Fill in the format from the text.",
+            quote(source)
+        ),
     }
 }
 
@@ -91,16 +94,25 @@ pub(super) fn whole(source: Option<&str>, shape: &Shape, reply: &str, error: &Pa
     prompt
 }
 
+/// Each part is asked for as a question. Small models copy a bad choice that they are shown, and
+/// the sketch of a lone choice too, so they get neither.
 pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError) -> String {
     let mut prompt = source.map(|source| quote(source) + "\n\n").unwrap_or_default();
     for (path, json) in patch.surroundings() {
         prompt += &format!("{path} is {json}\n");
     }
-    prompt += &format!("Errors:\n{}\n\n", error.listing(2 * ISSUES_SHOWN));
-    for (key, path) in patch.numbered() {
-        prompt += &format!("Give {path} as {key}.\n");
+    let is_told = |issue: &&Issue| issue.cause != Cause::Choice || !patch.paths().contains(issue.path());
+    for issue in error.issues().iter().filter(is_told).take(2 * ISSUES_SHOWN) {
+        prompt += &format!("Error: {issue}\n");
     }
-    prompt + "Reply with only this JSON:\n" + patch.asked.sketch()
+    let mut members = Vec::new();
+    for (key, path) in patch.keys() {
+        let subject =
+            path.map_or_else(|| format!("the {}", quoted(key)), |path| format!("{path}, as {}", quoted(key)));
+        prompt += &format!("What is {subject}? It must be {}.\n", patch.asked.field_in_words(key));
+        members.push(format!("{}: ...", quoted(key)));
+    }
+    format!("{prompt}Reply with only {{{}}}", members.join(", "))
 }
 
 /// Added to a request that would otherwise be the same as an earlier one, and so buy the same reply.

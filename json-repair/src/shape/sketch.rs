@@ -17,7 +17,7 @@ impl Shape {
 
     fn sketch_in(&self, id: NodeId, wrapped: bool) -> String {
         let shared = self.shared(id, true);
-        let writer = Writer { shape: self, shared: &shared };
+        let writer = Writer { shape: self, shared: &shared, or: "|" };
         let mut text = writer.node(id);
         if wrapped {
             text = object([(ROOT_KEY, text)]);
@@ -28,14 +28,33 @@ impl Shape {
         text
     }
 
+    /// What the root's field `key` must be, as the end of a sentence.
+    pub fn field_in_words(&self, key: &str) -> String {
+        let Kind::Object(object) = &self[self.root].kind else { return self.sketch().to_owned() };
+        let Some(field) = object.fields.iter().find(|field| field.name.wire == key) else {
+            return String::new();
+        };
+        let (id, none) = match self[field.node].kind {
+            Kind::Option(inner) => (inner, "null if the text does not say, or else "),
+            _ => (field.node, ""),
+        };
+        let shared = self.shared(id, true);
+        let writer = Writer { shape: self, shared: &shared, or: ", " };
+        let node = &self[id];
+        let is_choice = matches!(node.kind, Kind::Choice { .. })
+            || node.rules.as_ref().is_some_and(|rules| rules.one_of.is_some());
+        let form = if is_choice { format!("one of {}", writer.node(id)) } else { self.sketch_of(id) };
+        remarked(format!("{none}{form}"), &writer.told(id, field.notes))
+    }
+
     /// The root type's own description and examples.
     pub fn summary(&self) -> String {
         let root = match self[self.root].kind {
             Kind::List { item, .. } if self[self.root].name.is_none() => item,
             _ => self.root,
         };
-        let writer = Writer { shape: self, shared: &[] };
-        writer.told(root, self[root].notes).join(" ")
+        let writer = Writer { shape: self, shared: &[], or: "|" };
+        writer.told(root, self[root].notes).join("; ")
     }
 }
 
@@ -70,10 +89,6 @@ fn object<K: AsRef<str>>(members: impl IntoIterator<Item = (K, String)>) -> Stri
     format!("{{{}}}", members.join(", "))
 }
 
-fn either(options: impl IntoIterator<Item = String>) -> String {
-    options.into_iter().collect::<Vec<_>>().join("|")
-}
-
 fn remarked(text: String, remarks: &[String]) -> String {
     if remarks.is_empty() { text } else { format!("{text} ({})", remarks.join("; ")) }
 }
@@ -81,9 +96,15 @@ fn remarked(text: String, remarks: &[String]) -> String {
 struct Writer<'a> {
     shape: &'a Shape,
     shared: &'a [(NodeId, String)],
+    /// What goes between alternatives.
+    or: &'a str,
 }
 
 impl Writer<'_> {
+    fn either(&self, options: impl Iterator<Item = String>) -> String {
+        options.collect::<Vec<_>>().join(self.or)
+    }
+
     fn node(&self, id: NodeId) -> String {
         self.noted(id, Notes::NONE)
     }
@@ -101,7 +122,8 @@ impl Writer<'_> {
     }
 
     fn told(&self, id: NodeId, notes: Notes) -> Vec<String> {
-        let description = notes.description.split_whitespace().collect::<Vec<_>>().join(" ");
+        let description =
+            notes.description.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ");
         let examples = self.shape.examples(id, notes).join(", ");
         let examples = (!examples.is_empty()).then(|| format!("e.g. {examples}"));
         (!description.is_empty()).then_some(description).into_iter().chain(examples).collect()
@@ -115,7 +137,7 @@ impl Writer<'_> {
     }
 
     fn variants(&self, variants: &[Variant], with_data: impl Fn(&Variant, String) -> String) -> String {
-        either(variants.iter().map(|variant| {
+        self.either(variants.iter().map(|variant| {
             let text = variant
                 .body
                 .map_or_else(|| quoted(variant.name.wire), |body| with_data(variant, self.node(body)));
@@ -139,7 +161,7 @@ impl Writer<'_> {
             Kind::Text(format) => {
                 remarks.extend(format.map(|format| format.hint.to_owned()));
                 match node.rules.as_ref().and_then(|rules| rules.one_of.as_ref()) {
-                    Some(names) => either(names.iter().map(|name| quoted(name.wire))),
+                    Some(names) => self.either(names.iter().map(|name| quoted(name.wire))),
                     None => "string".to_owned(),
                 }
             }
@@ -167,7 +189,7 @@ impl Writer<'_> {
                 self.variants(variants, |variant, data| object([(variant.name.wire, data)]))
             }
             Kind::Tagged { variants, .. } => self.variants(variants, |_, body| body),
-            Kind::Untagged(variants) => either(variants.iter().map(|id| self.node(*id))),
+            Kind::Untagged(variants) => self.either(variants.iter().map(|id| self.node(*id))),
             Kind::Encoded(inner) => {
                 remarks.push(format!("holding the JSON of {}", self.node(*inner)));
                 "string".to_owned()

@@ -153,7 +153,11 @@ impl Aligner<'_> {
     pub(super) fn expected(&mut self, node: &Node, at: usize) -> Stop {
         let (shape, text) = (self.shape, self.scan.text);
         let is_blank = ["null", "None", "\"\""].iter().any(|blank| text[at..].starts_with(blank));
-        let cause = if is_blank { Cause::Absent } else { Cause::Data };
+        let cause = match node.kind {
+            _ if is_blank => Cause::Absent,
+            Kind::Choice { .. } => Cause::Choice,
+            _ => Cause::Data,
+        };
         self.misfit(cause, || format!("expected {}, got {}", expectation(shape, node, 0), written(text, at)))
     }
 
@@ -172,6 +176,7 @@ impl Aligner<'_> {
         let (text, Some(log)) = (self.scan.text, &mut self.log) else { return };
         let cause = match rule {
             Broken::NoSource => Cause::Caller,
+            Broken::OneOf(_) => Cause::Choice,
             Broken::Blank | Broken::TooFew(..) => Cause::Absent,
             _ => Cause::Data,
         };

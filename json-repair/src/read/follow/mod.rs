@@ -160,10 +160,12 @@ impl Follower {
             State::Growing(string) => {
                 scan.decoded.clear();
                 let read = scan.continue_string(string);
-                if read.is_ok() || scan.fault.is_some_and(|fault| fault.kind == FaultKind::Cut) {
-                    let escaped = quoted(&scan.decoded);
-                    out.push_str(&escaped[1..escaped.len() - usize::from(read.is_err())]);
-                }
+                let escaped = quoted(&scan.decoded);
+                out.push_str(match scan.fault.filter(|_| read.is_err()) {
+                    None => &escaped[1..],
+                    Some(fault) if fault.kind == FaultKind::Cut => &escaped[1..escaped.len() - 1],
+                    Some(_) => "\"",
+                });
                 read?;
                 self.state = State::Value;
                 self.finish_value(scan.pos);

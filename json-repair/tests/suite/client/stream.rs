@@ -105,6 +105,12 @@ async fn strings_grow_and_everything_else_appears_whole() {
 }
 
 #[tokio::test]
+async fn a_string_that_goes_wrong_leaves_a_well_formed_partial() {
+    let (partials, done) = play::<Person>(r#"{"name": "Li\ud83d and more", "age": 1}"#, usize::MAX).await;
+    assert_eq!((partials, done), (vec![json!({"name": ""})], None));
+}
+
+#[tokio::test]
 async fn partials_are_typed() {
     let client = Scripted::new()
         .reply(r#"{"currency": "eur", "lines": [{"quantity": 12, "item": "La"#)

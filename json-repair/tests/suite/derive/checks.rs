@@ -259,7 +259,7 @@ fn descriptions_and_examples_reach_the_schema_and_the_sketch() {
     assert_eq!(schema["properties"]["height"]["examples"][0], 23);
     assert_eq!(
         Place::sketch(),
-        r#"{"city": string|null (The city, in English.; e.g. "Oslo"), "height": integer (Metres.; e.g. 23; at least 0)}"#
+        r#"{"city": string|null (The city, in English; e.g. "Oslo"), "height": integer (Metres; e.g. 23; at least 0)}"#
     );
     assert!(Place::repair_prompt().contains("Place") && Place::repair_prompt().contains("{errors}"));
 }
