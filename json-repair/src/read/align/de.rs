@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, StrDeserializer};
+use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, MapDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
@@ -244,10 +244,10 @@ impl ScalarDe<'_> {
                 size => visitor.visit_u128(size),
             },
             Scalar::Digits(_) if !super::scalar::NUMBERS_KEEP_DIGITS => visitor.visit_unit(),
-            Scalar::Digits(text) => {
-                let number = self.scan.get(text).parse::<serde_json::Number>();
-                number.and_then(|number| number.deserialize_any(visitor)).map_err(Stop::custom)
-            }
+            // This is how serde_json's own parser hands over a number whose digits it keeps.
+            Scalar::Digits(text) => visitor.visit_map(MapDeserializer::new(
+                [("$serde_json::private::Number", self.scan.get(text))].into_iter(),
+            )),
         }
     }
 }

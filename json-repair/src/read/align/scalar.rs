@@ -110,7 +110,9 @@ impl<'a> Aligner<'a> {
             },
             Kind::Decimal { fits } if fits(digits) => Ok(Scalar::Text(as_text())),
             Kind::Decimal { .. } => Err(self.wanted("a number of at most 28 digits", at)),
-            Kind::Any if NUMBERS_KEEP_DIGITS => Ok(Scalar::Digits(as_text())),
+            Kind::Any if NUMBERS_KEEP_DIGITS && digits.parse::<u64>().is_err() => {
+                Ok(Scalar::Digits(as_text()))
+            }
             Kind::Any => {
                 match (number.plain.then(|| number.magnitude(digits)).flatten(), number.to_f64(digits)) {
                     (Some(size), _) if !number.negative && size <= u64::MAX.into() => {

@@ -206,6 +206,17 @@ fn a_type_that_fits_any_object_still_needs_one_of_its_keys() {
 }
 
 #[test]
+fn free_json_inside_a_tagged_enum_is_what_serde_json_gives() {
+    #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+    #[serde(tag = "t")]
+    enum Call {
+        Post { body: Value },
+    }
+    let reply = r#"{"t": "Post", "body": [1.10, -3, 100000000000000000000, 18446744073709551615]}"#;
+    assert_eq!(Call::parse_reply(reply).unwrap(), serde_json::from_str(reply).unwrap());
+}
+
+#[test]
 fn wide_integers_are_exact() {
     assert_eq!(
         <(u128, i128, i64)>::parse_reply(format!("[{}, {}, {}]", u128::MAX, i128::MIN, i64::MIN)),
