@@ -104,6 +104,12 @@ impl Job {
             {
                 Ok(reply) => reply,
                 Err(error) if ladder.step_down(&error, &mut machine.report) => continue,
+                Err(error) if matches!(error.kind(), ErrorKind::ModeRejected | ErrorKind::SchemaRejected) => {
+                    return Err(ModelError::new(
+                        error.kind(),
+                        format!("{error}; `Mode::Auto` finds a mode that it takes"),
+                    ));
+                }
                 Err(error) => return Err(error),
             };
             ladder.confirm();

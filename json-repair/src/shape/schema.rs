@@ -67,7 +67,7 @@ impl Writer<'_> {
             false => self.inline(shape.root),
         };
         let mut definitions = None;
-        for (id, name) in self.shared.iter().filter(|(id, _)| shape.wrapped || *id != shape.root) {
+        for (id, name) in self.shared {
             let definition = self.inline(*id);
             definitions.get_or_insert_with(Members::default).set(name, definition);
         }
@@ -84,12 +84,11 @@ impl Writer<'_> {
     }
 
     fn node(&mut self, id: NodeId) -> Members {
-        let reference = match self.shared.iter().find(|(shared, _)| *shared == id) {
-            None => return self.inline(id),
-            Some(_) if id == self.shape.root && !self.shape.wrapped => "#".to_owned(),
-            Some((_, name)) => format!("#/$defs/{name}"),
-        };
-        Members::default().with("$ref", quoted(&reference))
+        // Even the root is referred to by name, because llama.cpp does not take `#`.
+        match self.shared.iter().find(|(shared, _)| *shared == id) {
+            Some((_, name)) => Members::default().with("$ref", quoted(&format!("#/$defs/{name}"))),
+            None => self.inline(id),
+        }
     }
 
     fn inline(&mut self, id: NodeId) -> Members {
@@ -331,11 +330,18 @@ impl Writer<'_> {
         if !state(&format!("max{noun}"), most.map(|len| len.to_string()), takes_most) {
             unsaid.max_len = most;
         }
-        if !state("minimum", rules.min.map(|bound| bound.text.to_owned()), dialect.number_bounds) {
-            unsaid.min = rules.min;
+        // A bound beyond the integer type's own must not replace it.
+        let (lowest, highest) = match *kind {
+            Kind::Integer { min, max } => (min as f64, max as f64),
+            _ => (f64::MIN, f64::MAX),
+        };
+        let (min, max) =
+            (rules.min.filter(|min| min.rounded >= lowest), rules.max.filter(|max| max.rounded <= highest));
+        if !state("minimum", min.map(|bound| bound.text.to_owned()), dialect.number_bounds) {
+            unsaid.min = min;
         }
-        if !state("maximum", rules.max.map(|bound| bound.text.to_owned()), dialect.number_bounds) {
-            unsaid.max = rules.max;
+        if !state("maximum", max.map(|bound| bound.text.to_owned()), dialect.number_bounds) {
+            unsaid.max = max;
         }
         if !state("uniqueItems", rules.unique.then(|| true.to_string()), dialect.exhaustive) {
             unsaid.unique = rules.unique;

@@ -184,9 +184,6 @@ impl HttpModel {
             ErrorKind::Quota => "the account is out of credit or quota".to_owned(),
             ErrorKind::NotFound => format!("check the model's name ({:?}) and the base URL", self.model),
             ErrorKind::ContextFull => "shorten the text or use a model with a larger context".to_owned(),
-            ErrorKind::ModeRejected | ErrorKind::SchemaRejected => {
-                "`Mode::Auto` steps down to a mode that it takes".to_owned()
-            }
             _ => String::new(),
         };
         let advice = if advice.is_empty() { advice } else { format!("; {advice}") };

@@ -58,6 +58,13 @@ fn every_rule_is_in_the_schema_and_enforced() {
 }
 
 #[test]
+fn a_bound_beyond_the_type_does_not_widen_the_schema() {
+    #[derive(Deserialize, LlmOutput)]
+    struct Small(#[llm(min = -1000, max = 100_000)] u8);
+    schema_matches_reader::<Small>("1");
+}
+
+#[test]
 fn bounds_are_exact_where_a_float_is_not() {
     #[derive(Deserialize, LlmOutput)]
     struct Big(#[llm(max = 9007199254740992)] u64);

@@ -55,6 +55,7 @@ fn assert_in_subset(dialect: Dialect, root: &Value) {
     assert!(!is_strict || root["type"] == "object", "{root}");
     for schema in subschemas(root) {
         let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
+        assert_ne!(schema["$ref"], "#");
         assert!(!has(&["oneOf", "allOf", "not", "const", "uniqueItems", "propertyNames"]), "{schema}");
         assert!(
             !has(&["$ref"]) || schema.as_object().unwrap().len() == 1 + usize::from(has(&["$defs"])),
