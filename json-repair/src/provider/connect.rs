@@ -12,6 +12,9 @@ impl Client {
     /// An unknown provider, one whose feature is off, a missing key or a malformed URL.
     pub fn connect(model: impl AsRef<str>) -> Result<Self, Error> {
         match split(model.as_ref())? {
+            #[cfg(feature = "local")]
+            ("local", name) => Ok(Self::new(super::local::Local::new(name)?)),
+            #[cfg(not(feature = "local"))]
             ("local", _) => Err(needs_feature("local", "local")),
             #[cfg(feature = "http")]
             _ => super::Provider::from_env(model)?.build(),

@@ -3,6 +3,8 @@
 mod connect;
 #[cfg(feature = "http")]
 mod http;
+#[cfg(feature = "local")]
+mod local;
 #[cfg(feature = "http")]
 mod wire;
 
