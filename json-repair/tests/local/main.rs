@@ -2,6 +2,7 @@
 
 mod tiny;
 
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
@@ -70,6 +71,40 @@ async fn the_grammar_gets_valid_json_out_of_noise() {
 }
 
 #[tokio::test]
+async fn every_kind_of_type_has_a_grammar() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    #[serde(tag = "kind")]
+    #[allow(dead_code)]
+    enum Node {
+        Leaf {
+            #[llm(email)]
+            owner: String,
+            #[llm(pattern = r"^\d+\b", non_empty)]
+            code: String,
+            weight: Option<f64>,
+        },
+        Branch {
+            children: Vec<Node>,
+            sizes: HashMap<u8, (i64, char)>,
+            labels: BTreeSet<String>,
+            rest: serde_json::Value,
+        },
+    }
+    async fn start<T: LlmOutput + Send + std::fmt::Debug>(client: &Client) -> String {
+        let report = match T::extract(client, "a").with_report().await {
+            Ok(done) => done.report,
+            Err(error) => error.report().clone(),
+        };
+        report.attempts[0].reply.clone()
+    }
+    let (client, _folder) = serve(Tiny::reciting(&[b'7'.into(), END]).with("max_position_embeddings", 2048));
+    let client = client.mode(Mode::Schema).max_output_tokens(10).max_repairs(0);
+    assert_eq!(start::<Node>(&client).await, r#"{"kind": ""#);
+    assert_eq!(start::<serde_json::Value>(&client).await, "7");
+    assert_eq!(start::<Option<f32>>(&client).await, "7");
+}
+
+#[tokio::test]
 async fn fixed_text_is_filled_in_without_the_network() {
     let (client, _folder) = serve(Tiny::random("llama"));
     assert_eq!(Fixed::extract(&client, "a").await.unwrap().choice, "only");
@@ -101,7 +136,7 @@ async fn drafts_right_or_wrong_leave_the_reply_alone() {
     let word = "drafts".bytes().map(u32::from);
     let (client, _folder) =
         serve(Tiny::reciting(&[vec![OPEN_LIST], word.collect(), vec![CLOSE_LIST, END]].concat()));
-    for source in ["drafts", "drafts", "drags", "draftsman", "", "drafts"] {
+    for source in ["drafts", "drafts", "drags", "draftsman", "?", "drafts"] {
         assert_eq!(Vec::<String>::extract(&client, source).await.unwrap(), ["drafts"]);
     }
 }
@@ -194,13 +229,13 @@ async fn a_model_that_cannot_run_says_why() {
     refused(llama().with("vocab_size", 256).folder().path(), "261 tokens, but the weights have 256").await;
 
     let (folder, gguf) = (llama().folder(), llama().gguf());
-    for (model, file) in [
-        (folder.path().to_owned(), folder.path().join("model.safetensors")),
-        (gguf.path().join("model.gguf"), gguf.path().join("model.gguf")),
+    for (model, file, cause) in [
+        (folder.path().to_owned(), folder.path().join("model.safetensors"), "cut short"),
+        (gguf.path().join("model.gguf"), gguf.path().join("model.gguf"), "remaining in file"),
     ] {
         let bytes = fs::read(&file).unwrap();
         fs::write(&file, &bytes[..bytes.len() - 99]).unwrap();
-        refused(&model, "cut short").await;
+        refused(&model, cause).await;
     }
     refused(&folder.path().join("config.json"), "as a GGUF file").await;
     refused(&folder.path().join("absent"), "no such folder or file").await;

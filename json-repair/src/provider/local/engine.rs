@@ -56,7 +56,7 @@ impl Engine {
         }
 
         let schema = request.schema().get();
-        let memory = self.memory.recall(schema, system).map_err(error(ErrorKind::Other))?;
+        let memory = self.memory.recall(schema, system);
         let grammar = match (request.mode, &mut memory.grammar) {
             (Mode::Schema, Some(grammar)) => Some(grammar.clone()),
             (Mode::Schema, unknown) => Some(

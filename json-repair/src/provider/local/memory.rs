@@ -1,6 +1,5 @@
 //! What is kept between calls for each output type.
 
-use anyhow::Result;
 use llguidance::Matcher;
 
 use super::draft::Habits;
@@ -39,7 +38,7 @@ pub(super) struct Memory(Vec<TypeMemory>);
 
 impl Memory {
     /// The memory of the type with this schema and system message. The others keep only a prefix.
-    pub fn recall(&mut self, schema: &str, system: &str) -> Result<&mut TypeMemory> {
+    pub fn recall(&mut self, schema: &str, system: &str) -> &mut TypeMemory {
         match self.0.iter().position(|known| known.schema == schema && known.system == system) {
             Some(index) => self.0[..=index].rotate_right(1),
             None => self.0.insert(
@@ -50,8 +49,8 @@ impl Memory {
         self.0.truncate(TYPES);
         let mut room = PREFIX_BYTES;
         for other in &mut self.0[1..] {
-            room -= other.cache.shrink(other.prefix, room)?;
+            room -= other.cache.shrink(other.prefix, room);
         }
-        Ok(&mut self.0[0])
+        &mut self.0[0]
     }
 }

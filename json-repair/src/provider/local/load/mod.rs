@@ -33,7 +33,9 @@ pub(super) fn load(name: &str) -> Result<Parts> {
 /// What kind of failure a failed load is.
 pub(super) fn error_kind(cause: &anyhow::Error) -> ErrorKind {
     match cause.downcast_ref() {
-        Some(HFError::RepoNotFound { .. } | HFError::EntryNotFound { .. }) => ErrorKind::NotFound,
+        Some(
+            HFError::RepoNotFound { .. } | HFError::RevisionNotFound { .. } | HFError::EntryNotFound { .. },
+        ) => ErrorKind::NotFound,
         Some(HFError::AuthRequired { .. } | HFError::Forbidden { .. }) => ErrorKind::Auth,
         Some(HFError::RateLimited { .. }) => ErrorKind::RateLimited,
         Some(HFError::Request { .. } | HFError::Xet { .. }) => ErrorKind::Unreachable,

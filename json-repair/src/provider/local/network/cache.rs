@@ -1,16 +1,14 @@
 //! The attention keys and values of the tokens that the network has read.
 
-use anyhow::Result;
-use candle_core::Tensor;
+use ndarray::ArrayView2;
 
-/// Buffers grow by this many tokens, so that most steps write in place.
+/// Buffers grow by this many tokens. Doubling would waste too much.
 const GROWTH: usize = 64;
 
 #[derive(Default)]
 pub(in super::super) struct Cache {
     tokens: Vec<u32>,
-    /// Each layer's keys and values, of the shape (heads, capacity, head size).
-    layers: Vec<[Tensor; 2]>,
+    layers: Vec<Vec<Head>>,
 }
 
 impl Cache {
@@ -28,50 +26,58 @@ impl Cache {
     }
 
     /// Frees all but the first `count` tokens, or as many as fit in `bytes`. Returns the bytes kept.
-    pub fn shrink(&mut self, count: usize, bytes: usize) -> Result<usize> {
-        let buffers = self.layers.iter().flatten();
+    pub fn shrink(&mut self, count: usize, bytes: usize) -> usize {
         let token_bytes: usize =
-            buffers.map(|buffer| buffer.dims()[0] * buffer.dims()[2] * size_of::<f32>()).sum();
+            self.layers.iter().flatten().map(|head| 2 * head.size * size_of::<f32>()).sum();
         self.tokens.truncate(count.min(bytes.checked_div(token_bytes).unwrap_or(0)));
-        let kept = self.tokens.len();
-        if kept == 0 {
-            self.layers.clear();
+        for head in self.layers.iter_mut().flatten() {
+            head.truncate(self.tokens.len());
+            head.keys.shrink_to_fit();
+            head.values.shrink_to_fit();
         }
-        for buffer in self.layers.iter_mut().flatten().filter(|buffer| buffer.dims()[1] > kept) {
-            *buffer = resized(buffer, kept, kept)?;
-        }
-        Ok(kept * token_bytes)
+        self.tokens.len() * token_bytes
     }
 
-    /// Writes a layer's new keys and values after the committed ones, and returns them all.
-    pub(super) fn store(&mut self, layer: usize, keys: &Tensor, values: &Tensor) -> Result<(Tensor, Tensor)> {
-        if layer == self.layers.len() {
-            self.layers.push([keys.zeros_like()?, values.zeros_like()?]);
-        }
-        let start = self.tokens.len();
-        let end = start + keys.dim(1)?;
-        let append = |buffer: &mut Tensor, new: &Tensor| -> Result<_> {
-            if buffer.dim(1)? < end {
-                *buffer = resized(buffer, start, end.next_multiple_of(GROWTH))?;
-            }
-            buffer.slice_set(new, 1, start)?;
-            Ok(buffer.narrow(1, 0, end)?)
-        };
-        let [all_keys, all_values] = &mut self.layers[layer];
-        Ok((append(all_keys, keys)?, append(all_values, values)?))
+    /// The heads of each of `count` layers, holding just the committed tokens.
+    pub(super) fn layers(&mut self, count: usize) -> &mut [Vec<Head>] {
+        self.layers.resize_with(count, Vec::new);
+        self.layers.iter_mut().flatten().for_each(|head| head.truncate(self.tokens.len()));
+        &mut self.layers
     }
 
-    /// Records that every layer has stored `tokens`.
+    /// Records that every layer has added `tokens`.
     pub(super) fn commit(&mut self, tokens: &[u32]) {
         self.tokens.extend_from_slice(tokens);
     }
 }
 
-fn resized(buffer: &Tensor, used: usize, capacity: usize) -> Result<Tensor> {
-    let (heads, _, head_size) = buffer.dims3()?;
-    let resized = Tensor::zeros((heads, capacity, head_size), buffer.dtype(), buffer.device())?;
-    if used > 0 {
-        resized.slice_set(&buffer.narrow(1, 0, used)?.contiguous()?, 1, 0)?;
+/// One head's keys and values, each a row of `size` floats a token.
+#[derive(Default)]
+pub(super) struct Head {
+    keys: Vec<f32>,
+    values: Vec<f32>,
+    size: usize,
+}
+
+impl Head {
+    pub fn push(&mut self, keys: ArrayView2<f32>, values: ArrayView2<f32>) {
+        self.size = keys.ncols();
+        for (buffer, new) in [(&mut self.keys, keys.view()), (&mut self.values, values.view())] {
+            buffer.reserve_exact(
+                (buffer.len() + new.len()).next_multiple_of(GROWTH * self.size) - buffer.len(),
+            );
+            new.rows().into_iter().for_each(|row| buffer.extend(row));
+        }
     }
-    Ok(resized)
+
+    pub fn views(&self) -> (ArrayView2<'_, f32>, ArrayView2<'_, f32>) {
+        let shape = (self.keys.len() / self.size, self.size);
+        let view = |buffer| ArrayView2::from_shape(shape, buffer).expect("both buffers hold whole rows");
+        (view(&self.keys), view(&self.values))
+    }
+
+    fn truncate(&mut self, tokens: usize) {
+        self.keys.truncate(tokens * self.size);
+        self.values.truncate(tokens * self.size);
+    }
 }

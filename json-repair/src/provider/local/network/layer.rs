@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use candle_core::Tensor;
-use candle_nn::ops::softmax_last_dim;
 use candle_nn::{Module, RmsNorm};
 
-use super::positions::Positions;
+use super::attention::attend;
+use super::cache::Head;
+use super::rotary::Angles;
 use super::{Config, Matrix, Name, Weights};
 
 pub(super) struct Layer {
@@ -61,51 +62,31 @@ impl Layer {
         })
     }
 
-    /// `hidden` has a row a token. `remember` takes their keys and values and returns all so far.
-    /// The result has the rows of the last `kept` tokens.
+    /// `hidden` has a row a token, and all are added to `past`. The result has the last `kept`.
     pub fn forward(
         &self,
         hidden: &Tensor,
         kept: usize,
-        positions: &Positions,
-        remember: impl FnOnce(&Tensor, &Tensor) -> Result<(Tensor, Tensor)>,
+        angles: &Angles,
+        past: &mut Vec<Head>,
     ) -> Result<Tensor> {
+        let count = hidden.dim(0)?;
         let normed = self.attention_norm.forward(hidden)?;
         let heads = |projection: &Projection| -> Result<_> {
-            Ok(projection.apply(&normed)?.reshape((1, hidden.dim(0)?, (), self.head_size))?)
+            Ok(projection.apply(&normed)?.reshape((1, count, (), self.head_size))?)
         };
         let (mut queries, mut keys) = (heads(&self.query)?, heads(&self.key)?);
         if let Some((query_norm, key_norm)) = &self.head_norms {
             (queries, keys) = (query_norm.forward(&queries)?, key_norm.forward(&keys)?);
         }
-        let (keys, values) = remember(&by_head(&positions.rotate(&keys)?)?, &by_head(&heads(&self.value)?)?)?;
-        let mixed = attend(&by_head(&positions.rotate(&queries)?)?, &keys, &values, positions)?;
-        let hidden = (last_rows(hidden, kept)? + self.attention_output.apply(&last_rows(&mixed, kept)?)?)?;
+        let queries = angles.rotate(&queries)?.narrow(1, count - kept, kept)?;
+        let drawn = attend(&queries, &angles.rotate(&keys)?, &heads(&self.value)?, past)?;
+        let hidden = (hidden.narrow(0, count - kept, kept)? + self.attention_output.apply(&drawn)?)?;
 
         let normed = self.feed_forward_norm.forward(&hidden)?;
         let gated = (self.gate.apply(&normed)?.silu()? * self.up.apply(&normed)?)?;
         Ok((hidden + self.down.apply(&gated)?)?)
     }
-}
-
-/// Causal attention, with a row a token. Two products beat candle's CPU flash attention.
-fn attend(queries: &Tensor, keys: &Tensor, values: &Tensor, positions: &Positions) -> Result<Tensor> {
-    let (heads, count, head_size) = queries.dims3()?;
-    // The heads that share their keys are stacked, so the keys need not be repeated.
-    let stacked = (queries / (head_size as f64).sqrt())?.reshape((keys.dim(0)?, (), head_size))?;
-    let scores = stacked.matmul(&keys.t()?)?;
-    let weights = softmax_last_dim(&positions.hide_later(&scores.reshape((heads, count, ()))?)?)?;
-    let mixed = weights.reshape(scores.shape())?.matmul(values)?.reshape(queries.shape())?;
-    Ok(mixed.transpose(0, 1)?.reshape((count, ()))?)
-}
-
-/// From (1, tokens, heads, head size) to (heads, tokens, head size).
-fn by_head(by_token: &Tensor) -> Result<Tensor> {
-    Ok(by_token.squeeze(0)?.transpose(0, 1)?.contiguous()?)
-}
-
-fn last_rows(matrix: &Tensor, count: usize) -> Result<Tensor> {
-    Ok(matrix.narrow(0, matrix.dim(0)? - count, count)?)
 }
 
 struct Projection {

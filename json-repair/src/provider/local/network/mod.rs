@@ -3,11 +3,12 @@
 //! candle's ready-made models can neither rewind their cache nor give logits for several
 //! positions. Keeping a prompt prefix needs the first and checking a draft needs the second.
 
+mod attention;
 mod cache;
 mod layer;
 mod mapped;
 mod matrix;
-mod positions;
+mod rotary;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -19,8 +20,8 @@ use candle_nn::{Module, RmsNorm};
 pub(super) use self::cache::Cache;
 use self::layer::Layer;
 pub(super) use self::matrix::Matrix;
-use self::positions::Positions;
-pub(super) use self::positions::Rotary;
+use self::rotary::Angles;
+pub(super) use self::rotary::Rotary;
 pub(super) use self::weights::{Name, Weights};
 
 /// The architectures that this network computes, by the name both file formats give them.
@@ -54,7 +55,7 @@ pub(super) struct Network {
 
 impl Network {
     pub fn new(config: Config, weights: &dyn Weights) -> Result<Self> {
-        ensure!(config.layers > 0, "the model has no layers");
+        ensure!(config.layers > 0 && config.head_size > 0, "the model has no layers or no attention heads");
         let embedding = weights.matrix(&Name::new("model.embed_tokens.weight", "token_embd.weight"))?;
         let output = Name::new("lm_head.weight", "output.weight");
         let output = if weights.has(&output) { weights.matrix(&output)? } else { embedding.clone() };
@@ -82,13 +83,12 @@ impl Network {
     /// Appends `tokens` to `cache`, and returns the logits that follow each of the last `wanted`.
     pub fn forward(&self, cache: &mut Cache, tokens: &[u32], wanted: usize) -> Result<Vec<Vec<f32>>> {
         let start = cache.tokens().len();
-        let positions = Positions::new(start..start + tokens.len(), &self.config.rotary)?;
+        let angles = Angles::new(start..start + tokens.len(), &self.config.rotary)?;
         let mut hidden = self.embedding.lookup(&Tensor::new(tokens, &Device::Cpu)?)?;
-        for (index, layer) in self.layers.iter().enumerate() {
+        for (index, (layer, past)) in self.layers.iter().zip(cache.layers(self.layers.len())).enumerate() {
             // Nothing reads the last layer's output but the logits.
             let kept = if index + 1 == self.layers.len() { wanted.max(1) } else { tokens.len() };
-            hidden =
-                layer.forward(&hidden, kept, &positions, |keys, values| cache.store(index, keys, values))?;
+            hidden = layer.forward(&hidden, kept, &angles, past)?;
         }
         cache.commit(tokens);
         if wanted == 0 {

@@ -1,4 +1,4 @@
-//! How attention knows where a token stands: rotary embeddings and the causal mask.
+//! Rotary position embeddings.
 
 use std::ops::Range;
 
@@ -20,29 +20,19 @@ impl Rotary {
     }
 }
 
-/// The positions of the tokens of one pass.
-pub(super) struct Positions {
+/// The rotations of the tokens of one pass.
+pub(super) struct Angles {
     cos: Tensor,
     sin: Tensor,
     interleaved: bool,
-    mask: Tensor,
 }
 
-impl Positions {
-    pub fn new(range: Range<usize>, rotary: &Rotary) -> Result<Self> {
-        let table = |values: Vec<f32>| Tensor::from_vec(values, (range.len(), ()), &Device::Cpu);
-        let angles = |position| rotary.frequencies.iter().map(move |frequency| position as f32 * frequency);
-        let mask = |position| {
-            (0..range.end).map(move |other| if other > position { f32::NEG_INFINITY } else { 0.0 })
-        };
-        let angles = table(range.clone().flat_map(angles).collect())?;
-        let mask = table(range.clone().flat_map(mask).collect())?;
-        Ok(Self { cos: angles.cos()?, sin: angles.sin()?, interleaved: rotary.interleaved, mask })
-    }
-
-    /// Keeps each token from attending to those after it.
-    pub fn hide_later(&self, scores: &Tensor) -> Result<Tensor> {
-        Ok(scores.broadcast_add(&self.mask)?)
+impl Angles {
+    pub fn new(positions: Range<usize>, rotary: &Rotary) -> Result<Self> {
+        let radians = |position| rotary.frequencies.iter().map(move |frequency| position as f32 * frequency);
+        let radians = Tensor::from_iter(positions.clone().flat_map(radians), &Device::Cpu)?
+            .reshape((positions.len(), ()))?;
+        Ok(Self { cos: radians.cos()?, sin: radians.sin()?, interleaved: rotary.interleaved })
     }
 
     /// Rotates queries or keys of the shape (1, tokens, heads, head size).
