@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
-/// A progress bar, which indicatif draws only if standard error is a terminal.
+/// A progress bar, which indicatif draws only if standard error is a terminal, and clears on drop.
 pub(super) struct Bar {
     bar: ProgressBar,
     /// The bytes received of each file.
@@ -30,7 +30,8 @@ impl ProgressHandler for Bar {
     fn on_progress(&self, event: &ProgressEvent) {
         let ProgressEvent::Download(event) = event else { return };
         match event {
-            DownloadEvent::Start { total_bytes, .. } => {
+            // The whole download starts first, and then each of its files.
+            DownloadEvent::Start { total_bytes, .. } if self.bar.length().is_none() => {
                 let (model, size, cache) =
                     (self.bar.message(), HumanBytes(*total_bytes), hf_hub::resolve_cache_dir());
                 let notice =
@@ -45,7 +46,7 @@ impl ProgressHandler for Bar {
                 self.advance_to(received.values().sum());
             }
             DownloadEvent::AggregateProgress { bytes_completed, .. } => self.advance_to(*bytes_completed),
-            DownloadEvent::Complete => self.bar.finish_and_clear(),
+            DownloadEvent::Start { .. } | DownloadEvent::Complete => {}
         }
     }
 }
