@@ -6,7 +6,7 @@ use llguidance::toktrie::SimpleVob;
 
 use super::super::vocabulary::Vocabulary;
 
-/// A match of this many bytes is as telling as any longer one.
+/// A match of this many bytes shows that the model is copying. Twice as many settle from where.
 const LONG_MATCH: usize = 12;
 
 pub(super) struct Source<'a> {
@@ -14,6 +14,7 @@ pub(super) struct Source<'a> {
     vocabulary: &'a Vocabulary,
 }
 
+/// A token of the source.
 #[derive(Clone, Copy)]
 pub(super) struct Quote {
     pub token: u32,
@@ -29,6 +30,7 @@ pub(super) struct CopyKind {
     pub start: Start,
 }
 
+/// How the token begins. A value is likelier to end before some beginnings than others.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Start {
     WithinWord,

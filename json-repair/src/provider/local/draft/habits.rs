@@ -7,6 +7,7 @@ use super::copy::CopyKind;
 /// At this many, a situation's counts are halved, which bounds them and favours recent replies.
 const MOST_COUNTED: u32 = 64;
 
+/// A point in a field, and the kind of token that the source offers there.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Situation {
     pub field: Vec<u32>,
@@ -14,6 +15,7 @@ pub(super) struct Situation {
     pub copy: Option<CopyKind>,
 }
 
+/// What the model did there. Of two that are as common, the later variant is guessed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Move {
     Write(u32),

@@ -18,6 +18,10 @@ use super::vocabulary::Vocabulary;
 /// Drafting stops at this many tokens, or when the chance that all are right falls this low.
 const LONGEST: usize = 16;
 const LEAST_CHANCE: f32 = 0.1;
+/// A value's opening quote and first token have habits of their own. The later tokens share theirs.
+const STEPS_TOLD_APART: usize = 2;
+/// This many of the tokens before a value are enough to tell which field it is.
+const FIELD_TOKENS: usize = 3;
 
 pub(super) struct Drafter<'a> {
     vocabulary: &'a Vocabulary,
@@ -43,7 +47,7 @@ impl Place {
     fn force(&mut self, tokens: &[u32]) {
         if !tokens.is_empty() {
             *self = Self {
-                field: tokens[tokens.len().saturating_sub(3)..].to_vec(),
+                field: tokens[tokens.len().saturating_sub(FIELD_TOKENS)..].to_vec(),
                 cursor: self.cursor,
                 ..Self::default()
             };
@@ -81,7 +85,8 @@ impl<'a> Drafter<'a> {
     pub fn draft(&self, grammar: Option<&Matcher>, unread: usize) -> Result<Vec<u32>> {
         let (mut grammar, mut place) = (grammar.cloned(), self.place.clone());
         let mut tokens = Vec::new();
-        let (mut chance, mut gain, mut best) = (1.0, 0.0, (0.0, 0));
+        let (mut chance, mut gain) = (1.0, 0.0);
+        let (mut best_gain, mut best_length) = (0.0, 0);
         while tokens.len() < LONGEST && chance > LEAST_CHANCE {
             let allowed = grammar.as_mut().map(Matcher::compute_mask).transpose()?;
             let (situation, copy) = self.survey(&place, allowed.as_ref());
@@ -110,24 +115,18 @@ impl<'a> Drafter<'a> {
             let before = unread + tokens.len();
             gain += chance * cost(step.len()) - (cost(before + step.len()) - cost(before));
             tokens.extend(step);
-            if gain > best.0 {
-                best = (gain, tokens.len());
+            if gain > best_gain {
+                (best_gain, best_length) = (gain, tokens.len());
             }
         }
-        tokens.truncate(best.1);
+        tokens.truncate(best_length);
         Ok(tokens)
     }
 
     fn survey(&self, place: &Place, allowed: Option<&SimpleVob>) -> (Situation, Option<Quote>) {
         let copy = self.source.continuation(&place.value, place.cursor, allowed);
-        (
-            Situation {
-                field: place.field.clone(),
-                steps: place.steps.min(2),
-                copy: copy.map(|copy| copy.kind),
-            },
-            copy,
-        )
+        let steps = place.steps.min(STEPS_TOLD_APART);
+        (Situation { field: place.field.clone(), steps, copy: copy.map(|copy| copy.kind) }, copy)
     }
 }
 
