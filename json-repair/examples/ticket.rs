@@ -8,7 +8,7 @@
 use json_repair::{Client, LlmOutput};
 use serde::Deserialize;
 
-const DEFAULT_MODEL: &str = "local/HuggingFaceTB/SmolLM2-360M-Instruct";
+const DEFAULT_MODEL: &str = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct";
 const DEFAULT_TEXT: &str = "Since the last update, the app crashes whenever I export a report to PDF.";
 
 /// A support ticket.

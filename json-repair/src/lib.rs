@@ -131,6 +131,16 @@ pub trait LlmOutput: Shaped + DeserializeOwned {
 
 impl<T: Shaped + DeserializeOwned> LlmOutput for T {}
 
+/// Compiles and runs the code in the manual.
+#[cfg(all(doctest, feature = "openai"))]
+#[doc = include_str!("../../docs/attributes.md")]
+#[doc = include_str!("../../docs/loop.md")]
+#[doc = include_str!("../../docs/providers.md")]
+#[doc = include_str!("../../docs/reading.md")]
+#[doc = include_str!("../../docs/streams-and-bulk.md")]
+#[doc = include_str!("../../docs/testing.md")]
+struct Manual;
+
 /// What the derive's output uses.
 #[doc(hidden)]
 pub mod __private {

@@ -44,30 +44,32 @@ fn lines<const N: usize>(parts: [&str; N]) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-/// The source between quotes that it cannot close.
-fn quote(source: &str) -> String {
-    let longest_run = source.split(|c| c != '"').map(str::len).max().unwrap_or(0);
-    let fence = "\"".repeat(longest_run.max(2) + 1);
-    format!("Text: {fence}{source}{fence}")
+/// The source between quotes that it cannot close, and then `after`.
+fn quoting(source: &str, after: &str) -> String {
+    let (mut run, mut longest_run, mut expected) = (0, 2, 0);
+    for at in memchr::memchr_iter(b'"', source.as_bytes()) {
+        run = if at == expected { run + 1 } else { 1 };
+        (longest_run, expected) = (longest_run.max(run), at + 1);
+    }
+    let fence = "\"".repeat(longest_run + 1);
+    ["Text: ", &fence, source, &fence, after].concat()
 }
 
-/// Where nothing holds the model to JSON, it is apt to answer the text instead of extracting from it.
+/// A model is apt to answer the text instead of extracting from it, all the more where nothing holds
+/// it to the schema.
 pub(super) fn first(source: &str, mode: Mode) -> String {
     match mode {
-        Mode::Schema if !source.trim().is_empty() => source.to_owned(),
-        _ => format!(
-            "{}\n\nReply with one line of JSON and nothing else. Fill in the format from the text.",
-            quote(source)
+        Mode::Schema => quoting(source, "\nJSON:"),
+        _ => quoting(
+            source,
+            "\n\nReply with one line of JSON and nothing else. Fill in the format from the text.",
         ),
     }
 }
 
 pub(super) fn reminder(source: &str, shape: &Shape) -> String {
-    format!(
-        "{}\n\nReply with one complete JSON value and nothing else. Fill in this format from the text:\n{}",
-        quote(source),
-        shape.sketch()
-    )
+    let ask = "\n\nReply with one complete JSON value and nothing else. Fill in this format from the text:\n";
+    quoting(source, ask) + shape.sketch()
 }
 
 pub(crate) fn template(shape: &Shape) -> &'static str {
@@ -80,7 +82,7 @@ pub(crate) fn template(shape: &Shape) -> &'static str {
 pub(super) fn whole(source: Option<&str>, shape: &Shape, reply: &str, error: &ParseError) -> String {
     let errors = error.listing(ISSUES_SHOWN);
     let values = [("{errors}", errors.as_str()), ("{reply}", reply), ("{schema}", shape.sketch())];
-    let mut prompt = source.map(|source| quote(source) + "\n\n").unwrap_or_default();
+    let mut prompt = source.map(|source| quoting(source, "\n\n")).unwrap_or_default();
     let mut rest = template(shape);
     while let Some(first) = rest.chars().next() {
         let (placeholder, value) =
@@ -97,7 +99,7 @@ pub(super) fn whole(source: Option<&str>, shape: &Shape, reply: &str, error: &Pa
 /// Each part is asked for as a question. Small models copy a bad choice that they are shown, and
 /// the sketch of a lone choice too, so they get neither.
 pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError) -> String {
-    let mut prompt = source.map(|source| quote(source) + "\n\n").unwrap_or_default();
+    let mut prompt = source.map(|source| quoting(source, "\n\n")).unwrap_or_default();
     for (path, json) in patch.surroundings() {
         prompt += &format!("{path} is {json}\n");
     }

@@ -177,6 +177,12 @@ impl Request {
         lead.into_iter().chain(name.chars().map(safe)).take(64).collect()
     }
 
+    /// The bytes of all the messages.
+    #[cfg(feature = "http")]
+    pub(crate) fn text_len(&self) -> usize {
+        self.messages.iter().map(|message| message.text.len()).sum()
+    }
+
     pub(crate) fn estimated_input_tokens(&self) -> u64 {
         let schema = if self.schema_is_input { self.schema().get() } else { "" };
         let messages: u64 = self.messages.iter().map(|message| estimate_tokens(&message.text) + 8).sum();

@@ -194,10 +194,10 @@ impl Provider {
             )));
         };
         if is_bare_host
-            && !text
+            && text
                 .trim_end_matches('/')
                 .rsplit_once(':')
-                .is_some_and(|(_, port)| port.parse::<u16>().is_ok())
+                .is_none_or(|(_, port)| port.parse::<u16>().is_err())
         {
             let _ = url.set_port(url.port().or(Some(11434)));
         }

@@ -117,7 +117,7 @@ impl HttpModel {
         let (wire, url) = (self.preset.wire, &self.endpoints[usize::from(on_text.is_some())]);
         let mut body = wire.body(&self.model, request, on_text.is_some());
         self.body_fields.iter().chain(&draft.resume.take()).for_each(|fields| body.merge(fields));
-        let mut response = self.transport.send(url, Some(body.to_bytes())).await?;
+        let mut response = self.transport.send(url, Some(body.to_bytes(request.text_len()))).await?;
 
         let status = response.status();
         let mut take = |json: &str| {
@@ -130,7 +130,7 @@ impl HttpModel {
             if let Some(on_text) = on_text.as_mut().filter(|_| text.len() > before) {
                 on_text(&text[before..]);
             }
-            Ok::<_, Early>(())
+            Ok::<_, Early>(draft.is_over)
         };
         if status.is_success() && is_event_stream(&response) {
             return self.transport.events(response, take).await;
@@ -148,7 +148,7 @@ impl HttpModel {
         let not_text = |_| {
             ModelError::new(ErrorKind::Unavailable, format!("the answer from {} is not UTF-8", shown(url)))
         };
-        take(str::from_utf8(&bytes?).map_err(not_text)?)
+        take(str::from_utf8(&bytes?).map_err(not_text)?).map(drop)
     }
 
     fn undecoded(&self, undecoded: Undecoded, json: &str, mode: Mode) -> Early {

@@ -25,7 +25,7 @@ pub(super) async fn check_context(
     if usage.total() < FEWEST_SUSPECT_TOKENS {
         return Ok(());
     }
-    let bytes: u64 = request.messages.iter().map(|message| message.text.len() as u64).sum();
+    let bytes = request.text_len() as u64;
     let known = context_length(transport, url, model).await;
     // Some versions cut to the whole context, and some to half of it.
     let was_cut_to = |context: u64| {

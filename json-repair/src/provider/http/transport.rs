@@ -3,7 +3,8 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use futures_util::{StreamExt, stream};
+use futures_timer::Delay;
+use futures_util::{StreamExt, future::select, stream};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Method, Response, Url, redirect};
 use sse_stream::SseByteStream;
@@ -155,18 +156,19 @@ impl Transport {
     }
 
     pub async fn bytes(&self, response: &mut Response) -> Result<Vec<u8>, ModelError> {
-        let (mut body, mut total) = (Vec::new(), 0);
+        let announced = response.content_length().unwrap_or(0).min(1 << 20) as usize;
+        let (mut body, mut total) = (Vec::with_capacity(announced), 0);
         while let Some(chunk) = self.chunk(response, &mut total).await? {
             body.extend_from_slice(&chunk);
         }
         Ok(body)
     }
 
-    /// Hands over the data of each server-sent event, until `take` gives an error.
+    /// Hands over the data of each server-sent event, until `take` says that it was the last.
     pub async fn events<E: From<ModelError>>(
         &self,
         response: Response,
-        mut take: impl FnMut(&str) -> Result<(), E>,
+        mut take: impl FnMut(&str) -> Result<bool, E>,
     ) -> Result<(), E> {
         let chunks = stream::try_unfold((response, 0), |(mut response, mut total)| async move {
             Ok::<_, ModelError>(
@@ -184,7 +186,11 @@ impl Transport {
                     format!("the event stream is malformed: {}", self.root_cause(&error)),
                 ),
             })?;
-            event.data.as_deref().filter(|data| !data.trim().is_empty()).map_or(Ok(()), &mut take)?;
+            if event.data.as_deref().filter(|data| !data.trim().is_empty()).map_or(Ok(false), &mut take)? {
+                // Reading to the end frees the connection for reuse, but the reply need not wait long for that.
+                select(events.next(), Delay::new(Duration::from_millis(100))).await;
+                break;
+            }
         }
         Ok(())
     }

@@ -67,6 +67,7 @@ impl Wire for Messages {
         match event.kind.as_str() {
             "error" => return Err(Undecoded::Error),
             _ if !event.error.is_null() => return Err(Undecoded::Error),
+            "message_stop" => draft.is_over = true,
             "message_start" => event = event.message.map(|message| *message).unwrap_or_default(),
             // A streamed tool call starts with an empty input, which the deltas replace.
             "content_block_start" => draft.text.extend(

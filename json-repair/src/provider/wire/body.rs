@@ -43,8 +43,10 @@ impl<'a> Body<'a> {
         merge(&mut self.json, extra);
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(2048);
+    /// `text_len` is about how much text there is in it.
+    pub fn to_bytes(&self, text_len: usize) -> Vec<u8> {
+        let schema_len = self.schema.map_or(0, |(_, schema)| schema.get().len());
+        let mut bytes = Vec::with_capacity(text_len + text_len / 8 + schema_len + 512);
         serde_json::to_writer(&mut bytes, &Spliced { json: &self.json, schema: self.schema })
             .expect("JSON serializes");
         bytes

@@ -57,6 +57,8 @@ pub(super) struct Draft {
     /// Fields for a request that goes on from where this one stopped.
     pub resume: Option<Value>,
     pub is_from_ollama: bool,
+    /// The stream's last event has come.
+    pub is_over: bool,
 }
 
 impl Draft {

@@ -90,6 +90,7 @@ impl Wire for ChatCompletions {
 
     fn decode(&self, json: &str, draft: &mut Draft) -> Result<(), Undecoded> {
         if json.trim() == "[DONE]" {
+            draft.is_over = true;
             return Ok(());
         }
         let response: Response = serde_json::from_str(json)?;

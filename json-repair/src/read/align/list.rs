@@ -129,10 +129,12 @@ impl<'a> Aligner<'a> {
             {
                 self.misfit_here(Cause::Data, || format!("expected {} items, got {count}", declared.len()))?;
             }
-            (Kind::List { set, .. }, Form::List(item)) if self.pass.checks && count > 1 => {
-                if *set || node.rules.as_ref().is_some_and(|rules| rules.unique) {
-                    self.find_repeated_items(items.start, item, *set)?;
-                }
+            (Kind::List { set, .. }, Form::List(item))
+                if self.pass.checks
+                    && count > 1
+                    && (*set || node.rules.as_ref().is_some_and(|rules| rules.unique)) =>
+            {
+                self.find_repeated_items(items.start, item, *set)?;
             }
             _ => {}
         }

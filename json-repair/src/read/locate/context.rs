@@ -44,13 +44,14 @@ pub(super) fn continues(after: &str, value_is_list: bool, outline: &Outline) -> 
         return true;
     }
     let Ok(key) = scan.key() else { return false };
-    if is_quoted {
-        return true;
-    }
-    let is_known = is_key(outline, scan.get(key));
-    (is_known && has_comma)
-        || ((is_known || has_comma)
-            && scan.peek().is_ok_and(|byte| matches!(byte, b'"' | b'\'' | b'{' | b'[' | b'-' | b'0'..=b'9')))
+    let is_known = is_quoted || is_key(outline, scan.get(key));
+    let starts_value = |scan: &mut Scanner| match scan.peek() {
+        Ok(byte) => {
+            matches!(byte, b'{' | b'[' | b'-' | b'0'..=b'9') || scan.at_string() || scan.literal().is_ok()
+        }
+        Err(_) => is_quoted,
+    };
+    (is_known && has_comma) || ((is_known || has_comma) && starts_value(&mut scan))
 }
 
 /// Whether a closing bracket after `before` ends JSON rather than a smiley or an aside.

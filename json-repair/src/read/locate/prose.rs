@@ -10,18 +10,8 @@ fn is_inline_space(c: char) -> bool {
     is_space(c) && c != '\n'
 }
 
-const REASONING_TAGS: [&str; 10] = [
-    "think",
-    "thinking",
-    "thought",
-    "thoughts",
-    "reasoning",
-    "reflection",
-    "scratchpad",
-    "analysis",
-    "seed:think",
-    "inner_monologue",
-];
+/// A tag whose name has one of these in it holds reasoning.
+const REASONING_WORDS: [&str; 6] = ["think", "thought", "reasoning", "reflection", "scratch", "monologue"];
 
 /// Reasoning markers that are not XML tags.
 const MARKERS: [(&str, &str); 3] = [
@@ -53,10 +43,17 @@ pub(in crate::read) fn reasoning_marker(text: &str, type_names: &[&str]) -> Opti
         .filter(|&end| inside.as_bytes()[end] == b'>')?;
     let name = inside[..end].trim_start_matches('/').split(' ').next()?;
     let is = |known: &&str| known.eq_ignore_ascii_case(name);
-    (REASONING_TAGS.iter().any(is) && !type_names.iter().any(is)).then(|| match inside.starts_with('/') {
-        true => Reasoning::Closes { len: end + 2 },
-        false => Reasoning::Opens { len: end + 2, closer: format!("</{name}>") },
-    })
+    let has = |word: &&str| {
+        name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    let is_block = !inside[..end].ends_with('/')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-:".contains(&byte));
+    (is_block && (REASONING_WORDS.iter().any(has) || is(&"analysis")) && !type_names.iter().any(is)).then(
+        || match inside.starts_with('/') {
+            true => Reasoning::Closes { len: end + 2 },
+            false => Reasoning::Opens { len: end + 2, closer: format!("</{name}>") },
+        },
+    )
 }
 
 /// Whether `text` is too short to tell if it starts with a reasoning marker.

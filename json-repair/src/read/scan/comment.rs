@@ -13,6 +13,8 @@ pub(super) struct Seen {
     says_omitted: Option<usize>,
     /// Such as "more" or "rest".
     hints_omitted: Option<usize>,
+    /// Such as "and the like", which says so only after a list's last comma.
+    goes_on: Option<usize>,
 }
 
 impl Seen {
@@ -23,7 +25,7 @@ impl Seen {
         self.any?;
         if closer == b']' {
             // Where an item would stand, the wording (and its language) does not matter.
-            let in_place = self.own_line.or(self.block.filter(|_| vacant)).filter(|_| last);
+            let in_place = self.own_line.or(self.block.or(self.goes_on).filter(|_| vacant)).filter(|_| last);
             return self.says_omitted.or(self.hints_omitted).or(in_place);
         }
         let apart = self.own_line.is_some() || (last && vacant);
@@ -45,11 +47,19 @@ impl Seen {
             "continues",
             "continued",
         ];
+        const GOES_ON: [&str; 16] = [
+            "and ", "plus ", "+", "same ", "similar", "likewise", "many ", "several ", "add ", "insert ",
+            "todo", "und ", "usw", "et ", "y ", "и ",
+        ];
         let has = |list: &[&str]| {
             body.split(|c: char| !c.is_alphabetic())
                 .any(|word| list.iter().any(|known| known.eq_ignore_ascii_case(word)))
         };
         let says = has(&SAYS) || ["...", "…", "and so on", "省略"].iter().any(|mark| body.contains(mark));
+        let lead = body.trim_start().to_lowercase();
+        let goes_on = GOES_ON.iter().any(|start| lead.starts_with(start))
+            || (!lead.is_ascii() && ["其", "更多", "など", "他"].iter().any(|word| lead.contains(word)));
+        self.goes_on = self.goes_on.or(goes_on.then_some(at));
         self.any.get_or_insert(at);
         self.block = self.block.or(is_block.then_some(at));
         self.own_line = self.own_line.or(on_own_line.then_some(at));

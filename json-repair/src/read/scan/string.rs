@@ -225,6 +225,13 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
+    /// Gives that the string does not close here.
+    fn open_quotation(&mut self, string: &mut OpenString) -> bool {
+        self.repair(self.pos, FixKind::InnerQuotes);
+        string.in_quotation = true;
+        false
+    }
+
     /// Decides whether the quote at the cursor closes the string, and steps over it.
     fn quote(&mut self, string: &mut OpenString) -> Result<bool, Halt> {
         let (at, c) = (self.pos, self.rest().chars().next().unwrap_or('"'));
@@ -249,12 +256,21 @@ impl<'a> Scanner<'a> {
         };
         let at_structure = next.is_none_or(is_structural);
         let closes = if string.in_quotation {
-            let like_an_opener = before.is_whitespace() || matches!(before, ':' | ',' | '[' | '{');
+            let like_an_opener =
+                before.is_whitespace() || matches!(before, ':' | '[' | '{') || (before == ',' && gap == 0);
             if at_structure || like_an_opener || after.starts_with(|c: char| c.is_ascii_alphanumeric()) {
                 return Err(self.syntax(at, INNER_QUOTE, Cause::Form));
             }
             string.in_quotation = false;
             false
+        } else if before == ' '
+            && gap == 0
+            && !at_structure
+            && string.opener == c
+            && !after.starts_with(c)
+            && !is_undecided
+        {
+            self.open_quotation(string)
         } else if let Some(comment) = line_comment(&after[gap..]).filter(|_| !after[..gap].contains('\n')) {
             // It may be no comment but more of the text, as in `href="//host"`.
             let quotes = comment.matches(c).count();
@@ -276,9 +292,7 @@ impl<'a> Scanner<'a> {
         } else if before.is_ascii_alphanumeric() || string.opener != c {
             true
         } else {
-            self.repair(at, FixKind::InnerQuotes);
-            string.in_quotation = true;
-            false
+            self.open_quotation(string)
         };
         if closes {
             self.pos += c.len_utf8();

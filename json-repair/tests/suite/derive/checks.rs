@@ -97,9 +97,10 @@ fn validators_run_through_every_container() {
         my_word: Option<String>,
         #[llm(each(validate = even))]
         plain: Vec<u8>,
-        deep: BTreeMap<u8, Vec<(bool, Option<Box<Holder>>)>>,
+        deep: BTreeMap<u8, Vec<Pair>>,
         set: HashSet<Even>,
     }
+    type Pair = (bool, Option<Box<Holder>>);
     impl All {
         fn never(&self) -> Result<(), &'static str> {
             Err("never right")

@@ -28,6 +28,7 @@ fn recovers_what_has_one_reading() {
         "```json\n\"{\\\"name\\\": \\\"Ada\\\", \\\"age\\\": 36}\"\n```",
         "{\"name\":\u{a0}\"Ada\", \" age \": 36, \"Age\": \"36\"}",
         r#"{"name": "Ada", "age": 36}""#,
+        "{\"name\": \"Ada\", \"age\": 36}\n\"age\": taken from the form.",
         "{\"name\": \"Ada\", \"age\": 36}\nName: taken from the signature.",
     ];
     for reply in replies {
@@ -41,6 +42,8 @@ fn recovers_what_has_one_reading() {
     );
     assert_eq!(parse::<Currency>("Answer: \"usd\""), Ok(json!("USD")));
     assert_eq!(String::parse_reply(r#""a [1] {\"b\": 2}""#).unwrap(), r#"a [1] {"b": 2}"#);
+    let said = r##"He said "no," and picked "#fff" for "</div>" tags"##;
+    assert_eq!(Edit::parse_reply(format!(r#"{{"path": "a", "code": "{said}"}}"#)).unwrap().code, said);
     assert_eq!(u32::parse_reply("```\n42\n```"), Ok(42));
     assert_eq!(
         Edit::parse_reply(r#"{"path": "a", "code": "点击"保存"按钮 and "go" on"}"#).unwrap().code,
@@ -56,7 +59,9 @@ fn refuses_what_could_be_read_wrongly() {
         ("People", "[{\"name\": \"Ada\", \"age\": 36}\n  // 其余的人\n]"),
         ("People", "[{\"name\": \"A\", \"age\": 1}, /* 40 more */ {\"name\": \"Z\", \"age\": 2}]"),
         ("People", "Nobody is listed [ ] in the form."),
+        ("People", "[{\"name\": \"Ada\", \"age\": 36}, // and the like\n]"),
         ("People", "{}"),
+        ("Person", r#"<my_thinking>{"name": "Ada", "age": 36}"#),
         ("Person", r#""team": "x", "manager": {"name": "Ada", "age": 36}}"#),
         ("Person", r#"{the boss: {"name": "Ada", "age": 36}"#),
         ("Person", "{\"name\": \"Ada\", \"age\": 36}\n  email: \"a@example.com\"\n}"),
