@@ -1,7 +1,6 @@
 //! Keys and items that come twice. The first pass only notices them; these functions look again.
 
 use std::collections::HashSet;
-use std::collections::hash_map::{Entry, HashMap};
 
 use super::scalar::Scalar;
 use super::{Aligner, Pass, Stop};
@@ -12,11 +11,15 @@ use crate::shape::{Kind, Node, Object, Segment, hash};
 
 const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Quick rather than strong: equal hashes only lead to the second look.
+/// Quick rather than strong: equal hashes lead to a second look, and at worst to a refusal.
 fn quick_hash(text: &str) -> u64 {
-    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(MIXER);
+    let mix = |hash: u64, word: u64| {
+        let product = u128::from(hash ^ word) * u128::from(MIXER);
+        product as u64 ^ (product >> 64) as u64
+    };
     let (words, tail) = text.as_bytes().as_chunks();
-    let hash = words.iter().fold(text.len() as u64, |hash, word| mix(hash, u64::from_le_bytes(*word)));
+    let hash =
+        words.iter().fold(mix(MIXER, text.len() as u64), |hash, word| mix(hash, u64::from_le_bytes(*word)));
     mix(hash, tail.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
 }
 
@@ -101,42 +104,47 @@ impl<'a> Aligner<'a> {
         kept: Option<(&'a Node, &'a Node)>,
         repeated: &[u64],
     ) -> Result<usize, Stop> {
-        let converts = self.pass.converts;
-        let (repeats, conflict) = self.aside(start, Pass { converts, ..Pass::TRIAL }, |this| {
-            let (mut values, mut repeats) = (HashMap::new(), Vec::new());
+        let (converts, lists_fixes) = (self.pass.converts, self.scan.fixes.is_some());
+        let fields = object.map_or(0, |object| object.fields.len());
+        let (mut count, mut places) = (0, Vec::new());
+        let conflict = self.aside(start, Pass { converts, ..Pass::TRIAL }, |this| {
+            // The first member under each field and each repeated hash, or 0.
+            let mut firsts = vec![0; fields + repeated.len()];
             this.scan.open()?;
             while this.scan.next_entry(this.scan.pos == start + 1, b'}')? {
                 let at = this.scan.pos;
                 let key = this.scan.key()?;
                 let name = this.scan.get(key).to_owned();
                 let member =
-                    match (object.and_then(|object| Some(&object.fields[object.find(&name)?.index()])), kept)
-                    {
-                        (Some(field), _) => Some((hash(field.name.wire), &this.shape[field.node])),
+                    match (object.and_then(|object| Some((object, object.find(&name)?.index()))), kept) {
+                        (Some((object, index)), _) => {
+                            Some((index, 0, &this.shape[object.fields[index].node]))
+                        }
                         (None, Some((key_node, value))) => {
-                            let key = this.map_key(key_node, key, at).ok();
-                            let key = key.filter(|key| {
-                                repeated.binary_search(&this.key_hash(key_node, *key, quick_hash)).is_ok()
-                            });
-                            key.map(|key| (this.key_hash(key_node, key, |text| hash(text)), value))
+                            this.map_key(key_node, key, at).ok().and_then(|key| {
+                                let index =
+                                    repeated.binary_search(&this.key_hash(key_node, key, quick_hash)).ok()?;
+                                Some((fields + index, this.key_hash(key_node, key, |text| hash(text)), value))
+                            })
                         }
                         _ => None,
                     };
-                if let Some((key, node)) = member {
-                    let value = this.fingerprint_or_raw(this.scan.pos, node);
-                    match values.entry(key) {
-                        Entry::Occupied(earlier) if *earlier.get() != value => {
-                            return Ok((repeats, Some(name)));
+                if let Some((slot, key, node)) = member {
+                    let member = hash((key, this.fingerprint_or_raw(this.scan.pos, node))).max(1);
+                    match std::mem::replace(&mut firsts[slot], member) {
+                        0 => {}
+                        first if first != member => return Ok(Some(name)),
+                        _ => {
+                            count += 1;
+                            places.extend(lists_fixes.then_some(at));
                         }
-                        Entry::Occupied(_) => repeats.push(at),
-                        Entry::Vacant(slot) => drop(slot.insert(value)),
                     }
                 }
                 this.scan.skip_value()?;
             }
-            Ok::<_, Stop>((repeats, None))
+            Ok::<_, Stop>(None)
         })?;
-        for &at in &repeats {
+        for at in places {
             self.scan.note(at, FixKind::DuplicateKey);
         }
         if let Some(key) = conflict {
@@ -146,7 +154,7 @@ impl<'a> Aligner<'a> {
             })?;
             self.leave();
         }
-        Ok(repeats.len())
+        Ok(count)
     }
 
     /// A repeat in a `set` would be lost, so it is a shape issue; under `unique` it breaks a rule.

@@ -204,6 +204,7 @@ impl Search<'_, '_> {
     /// A fault is forgiven if it lies in a reasoning block whose opening tag was in the prompt.
     #[cold]
     fn past_reasoning(&mut self, fault: Fault) -> Result<usize, Fault> {
+        let FaultKind::Syntax(..) = fault.kind else { return Err(fault) };
         let mut tags = memchr::memchr2_iter(b'<', b'[', &self.text.as_bytes()[fault.at..])
             .map(|offset| fault.at + offset);
         match tags.find_map(|at| Some((at, prose::reasoning_marker(&self.text[at..], &self.outline.names)?)))

@@ -180,6 +180,8 @@ fn map_keys_and_set_items_are_data() {
     let many: String = (0..500).map(|n| format!("k{n}: 1, ")).collect();
     assert!(BTreeMap::<String, u8>::parse_reply(format!("{{{many}}}")).is_ok());
     assert!((0..500).all(|n| BTreeMap::<String, u8>::parse_reply(format!("{{{many} k{n}: 2}}")).is_err()));
+    let alike: String = (0..100_000).map(|n| format!("item{n:06}x: 1, ")).collect();
+    assert_eq!(BTreeMap::<String, u8>::parse_reply(format!("{{{alike}}}")).unwrap().len(), 100_000);
     assert_eq!(BTreeSet::<u8>::parse_reply(r#"[1, 2, "1"]"#).unwrap_err().layer(), Layer::Shape);
 }
 
