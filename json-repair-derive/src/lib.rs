@@ -3,6 +3,7 @@
 mod attr;
 mod check;
 mod expand;
+mod manifest;
 mod model;
 
 use proc_macro::TokenStream;

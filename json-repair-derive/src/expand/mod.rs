@@ -6,7 +6,6 @@ mod partial;
 mod rules;
 mod validate;
 
-use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::DeriveInput;
@@ -71,10 +70,7 @@ pub fn stub(input: &DeriveInput, errors: Option<syn::Error>) -> TokenStream {
 
 /// The runtime crate under the name that the user's manifest gives it.
 fn runtime_crate() -> TokenStream {
-    let name = match crate_name("json-repair") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-        Ok(FoundCrate::Itself) | Err(_) => format_ident!("json_repair"),
-    };
+    let name = format_ident!("{}", crate::manifest::runtime_name());
     quote!(::#name)
 }
 
