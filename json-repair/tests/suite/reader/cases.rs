@@ -38,13 +38,24 @@ pub fn parse_as(target: &str, reply: &str) -> Result<Value, ParseError> {
     }
 }
 
+/// Under serde_json's `arbitrary_precision`, `1e+3` and `1000.0` are unequal as text.
+fn is_same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+        }
+        _ if a.is_f64() && b.is_f64() => a.as_f64() == b.as_f64(),
+        _ => a == b,
+    }
+}
+
 #[test]
 fn every_case_has_its_labelled_outcome() {
     let mut mistakes = Vec::new();
     for case in cases() {
         let result = parse_as(&case.target, &case.reply);
         let is_right = match (&result, case.verdict.as_str()) {
-            (Ok(value), _) => Some(value) == case.value.as_ref(),
+            (Ok(value), _) => case.value.as_ref().is_some_and(|right| is_same(value, right)),
             (Err(_), "value") => false,
             (Err(error), _) => case.layer.is_none_or(|layer| layer == error.layer().to_string()),
         };

@@ -84,7 +84,6 @@ fn refuses_what_could_be_read_wrongly() {
         ("Any", "[1 -2]"),
         ("Any", r#"["a""b"]"#),
         ("Any", "[1,,2]"),
-        ("Any", "[1e999]"),
         ("Any", "Error: 404"),
         ("Any", "See [1] for more."),
         ("Any", "[1, 2]\nSorry, I meant [1, 3]."),
@@ -229,6 +228,7 @@ fn wide_integers_are_exact() {
         <(u128, i128, i64)>::parse_reply(format!("[{}, {}, {}]", u128::MAX, i128::MIN, i64::MIN)),
         Ok((u128::MAX, i128::MIN, i64::MIN))
     );
+    assert!(f64::parse_reply("1e999").is_err() && f32::parse_reply("1e39").is_err());
     assert_eq!(u64::parse_reply("9007199254740993.0"), Ok(9_007_199_254_740_993));
     assert!(
         i8::parse_reply("-129").is_err()
