@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use crate::check::ParseError;
 use crate::read::{Document, Part, Reader};
 use crate::shape::name::Name;
-use crate::shape::{Absent, Field, Path, Segment, Shape};
+use crate::shape::{Absent, Field, Kind, Path, Segment, Shape};
 
 /// With more parts than this at fault, the answer as a whole is in doubt.
 const MOST_PARTS: usize = 32;
@@ -112,9 +112,22 @@ impl Patch {
         let changes = match from_whole {
             Some(changes) => changes,
             None if whole.is_some_and(|whole| whole.result.is_ok()) => return None,
-            None => self.parts_as_asked(&reply[as_asked.answer?]),
+            None => match as_asked.answer {
+                Some(answer) => self.parts_as_asked(&reply[answer]),
+                None => vec![self.lone_part(reply, reader)?],
+            },
         };
         (!changes.is_empty()).then(|| self.shape.as_asked(&draft.with(&changes)))
+    }
+
+    /// One question may be answered with the value alone, unless any text at all would fit.
+    fn lone_part<'t>(&self, reply: &'t str, reader: Reader) -> Option<(&Part, &'t str)> {
+        let [part] = &self.parts[..] else { return None };
+        let node = self.shape.present(part.node);
+        let is_limited =
+            node.is_choice() || matches!(node.kind, Kind::Bool | Kind::Integer { .. } | Kind::Float { .. });
+        let read = reader.untyped(&self.shape.rooted_at(part.node), reply);
+        Some((part, &reply[read.answer.filter(|_| is_limited && read.result.is_ok())?]))
     }
 
     fn parts_as_asked<'t>(&self, answer: &'t str) -> Vec<(&Part, &'t str)> {

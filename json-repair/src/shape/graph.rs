@@ -194,6 +194,14 @@ pub(crate) fn quoted(text: &str) -> String {
     serde_json::to_string(text).expect("a string serializes")
 }
 
+impl Node {
+    /// Whether it is one of some strings, as an enum or by `one_of`.
+    pub fn is_choice(&self) -> bool {
+        matches!(self.kind, Kind::Choice { .. })
+            || self.rules.as_ref().is_some_and(|rules| rules.one_of.is_some())
+    }
+}
+
 impl From<Kind> for Node {
     fn from(kind: Kind) -> Self {
         Self { kind, rules: None, name: None, notes: Notes::NONE }
@@ -260,7 +268,12 @@ impl Shape {
     /// The shape of this list's items.
     pub fn of_items(&self) -> Option<Self> {
         let Kind::List { item, .. } = self[self.root].kind else { return None };
-        Some(Self { has_validators: self.has_validators, ..Self::new(self.nodes.clone(), item) })
+        Some(self.rooted_at(item))
+    }
+
+    /// The shape of one of this one's nodes.
+    pub fn rooted_at(&self, root: NodeId) -> Self {
+        Self { has_validators: self.has_validators, ..Self::new(self.nodes.clone(), root) }
     }
 
     /// The node under any `Option`.

@@ -40,10 +40,8 @@ impl Shape {
         };
         let shared = self.shared(id, true);
         let writer = Writer { shape: self, shared: &shared, or: ", " };
-        let node = &self[id];
-        let is_choice = matches!(node.kind, Kind::Choice { .. })
-            || node.rules.as_ref().is_some_and(|rules| rules.one_of.is_some());
-        let form = if is_choice { format!("one of {}", writer.node(id)) } else { self.sketch_of(id) };
+        let form =
+            if self[id].is_choice() { format!("one of {}", writer.node(id)) } else { self.sketch_of(id) };
         remarked(format!("{none}{form}"), &writer.told(id, field.notes))
     }
 

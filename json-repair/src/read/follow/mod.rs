@@ -202,7 +202,7 @@ impl Follower {
             self.due = (item_node(shape, frame), None);
         }
         let node = self.due.0.map_or(&ANY, |id| shape.present(id));
-        let is_free_text = !self.skipping && node.rules.as_ref().is_none_or(|rules| rules.one_of.is_none());
+        let is_free_text = !self.skipping && !node.is_choice();
         match (event, &node.kind) {
             (Event::Key(key), _) => self.key(shape, aligner.scan.get(key)),
             (Event::Close, _) => {

@@ -131,6 +131,9 @@ impl Search<'_, '_> {
     #[inline]
     fn accept(&mut self, mut found: Answer) -> Result<usize, Fault> {
         if found.span != (0..self.text.len()) {
+            if context::is_alternative(&self.text[..found.span.start], &self.text[found.span.end..]) {
+                return self.alternative(found);
+            }
             self.check_surroundings(&mut found)?;
         }
         let end = found.span.end;
@@ -139,6 +142,18 @@ impl Search<'_, '_> {
             Some(first) => self.compare(first, &found),
         }
         Ok(end)
+    }
+
+    /// One that is not in the sketch has data in it, so it is one of several answers.
+    #[cold]
+    fn alternative(&mut self, found: Answer) -> Result<usize, Fault> {
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        if !squeezed(self.aligner.shape.sketch()).contains(&squeezed(&self.text[found.span.clone()])) {
+            return Err(syntax(found.span.start, TWO_ANSWERS, Cause::Data));
+        }
+        self.aligner.scan.note(found.span.start, FixKind::OtherJson);
+        self.fallback = Refusal::Echo;
+        Ok(found.span.end)
     }
 
     /// Takes surplus closers into the span, and refuses a value that is a piece of something else.

@@ -26,6 +26,20 @@ fn is_member(text: &str) -> bool {
     ahead.is_empty() || ahead.ends_with([',', '{', '\n'])
 }
 
+/// Whether the value is one alternative of an echoed sketch, as in `{"do": "stop"} (remark)|{…}`.
+pub(super) fn is_alternative(before: &str, after: &str) -> bool {
+    let follows_one = before
+        .trim_end()
+        .strip_suffix('|')
+        .is_some_and(|earlier| earlier.trim_end().ends_with(['}', ']', ')', '"']));
+    let after = after.trim_start();
+    let remark_len = after
+        .strip_prefix('(')
+        .and_then(|remark| remark.as_bytes().windows(2).take(512).position(|pair| pair == b")|"));
+    let next = after[remark_len.map_or(0, |len| len + 2)..].strip_prefix('|');
+    follows_one || next.is_some_and(|next| next.trim_start().starts_with(['{', '[', '"']))
+}
+
 /// Whether `after`, which follows a closing bracket, goes on with members or items.
 pub(super) fn continues(after: &str, value_is_list: bool, outline: &Outline) -> bool {
     // A short look is enough, and keeps the search linear.

@@ -78,6 +78,12 @@ async fn a_useless_reply_leaves_the_draft_as_it_was() {
 }
 
 #[tokio::test]
+async fn one_question_may_be_answered_with_the_value_alone() {
+    let bad = invoice(1, |invoice| invoice["currency"] = "euros".into());
+    assert_eq!(extract(&[bad, json!("eur")]).await.0, invoice(1, |_| ()));
+}
+
+#[tokio::test]
 async fn parts_are_found_inside_a_tagged_variant() {
     let model = Scripted::new().reply("{Action: 'fetch', ID: 'x', tags: ['a',],}").reply(r#"{"id": 7}"#);
     assert_eq!(

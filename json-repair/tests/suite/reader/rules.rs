@@ -94,6 +94,24 @@ fn refuses_what_could_be_read_wrongly() {
 }
 
 #[test]
+fn a_whole_variant_in_an_echoed_sketch_is_no_answer() {
+    #[derive(Debug, Serialize, Deserialize, LlmOutput)]
+    #[serde(tag = "do")]
+    enum Action {
+        /// Give up.
+        Stop,
+        Go {
+            to: String,
+        },
+    }
+    assert!(Action::parse_reply(Action::sketch()).is_err() && Step::parse_reply(Step::sketch()).is_err());
+    let go = json!({"do": "Go", "to": "x"});
+    assert_eq!(parse::<Action>(&format!("{}\n{go}", Action::sketch())), Ok(go.clone()));
+    assert_eq!(parse::<Action>(&format!("| answer | {go} |")), Ok(go.clone()));
+    assert!(Action::parse_reply(format!("{go} | {go}x\n{{\"do\": \"Stop\"}}")).is_err());
+}
+
+#[test]
 fn each_fix_has_its_kind_and_place() {
     let read = Reader::new().read::<Person>("Sure:\n{'Name': \"Zoë\", age: \"36\",}}").unwrap();
     let fixes: Vec<_> =
