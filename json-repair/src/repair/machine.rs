@@ -16,7 +16,7 @@ use super::*;
 use crate::check::{Cause, Layer, ParseError};
 use crate::read::{Reader, Reading};
 use crate::shape::blueprint::Template;
-use crate::shape::{Absent, Kind, Shape};
+use crate::shape::{Kind, Shape};
 
 /// Reads a reply as the caller's type, and keeps the value if there is one.
 pub(crate) type ReadAs<'r> = dyn FnMut(Reader, &Shape, &str, Option<&str>) -> Reading<()> + Send + 'r;
@@ -347,6 +347,5 @@ fn usable(attempt: &Attempt) -> Result<&ParseError, ModelError> {
 /// A reply that is not JSON may also lack a field, which a mend without the source would invent.
 fn has_enough_members(shape: &Shape, text: &str) -> bool {
     let Kind::Object(object) = &shape[shape.root].kind else { return true };
-    let required = object.fields.iter().filter(|field| field.absent == Absent::Missing).count();
-    text.matches([':', '：']).count() >= required
+    text.matches([':', '：']).count() >= object.required
 }

@@ -103,7 +103,8 @@ pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError) -> 
     for (path, json) in patch.surroundings() {
         prompt += &format!("{path} is {json}\n");
     }
-    let is_told = |issue: &&Issue| issue.cause != Cause::Choice || !patch.paths().contains(issue.path());
+    let asked = patch.paths();
+    let is_told = |issue: &&Issue| issue.cause != Cause::Choice || !asked.contains(issue.path());
     for issue in error.issues().iter().filter(is_told).take(2 * ISSUES_SHOWN) {
         prompt += &format!("Error: {issue}\n");
     }

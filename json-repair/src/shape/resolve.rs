@@ -128,21 +128,21 @@ impl Resolver {
 
     fn field_node(&mut self, field: &FieldDecl) -> NodeId {
         let id = self.node(field.ty, field.rules);
-        self.rechecked(field, id).map_or(id, |holder| self.add(holder))
+        self.recheck(field).map_or(id, |recheck| self.add(rechecked(id, recheck)))
     }
 
     /// A field that stands for its whole type or variant.
     fn inline_field(&mut self, field: &FieldDecl, outer: &[Rule]) -> Node {
         let node = self.inline(field.ty, &[field.rules, outer].concat());
-        let id = self.add(node.clone());
-        self.rechecked(field, id).unwrap_or(node)
+        match self.recheck(field) {
+            Some(recheck) => rechecked(self.add(node), recheck),
+            None => node,
+        }
     }
 
-    /// A union of one that holds the field's recheck, if it needs one.
-    fn rechecked(&self, field: &FieldDecl, id: NodeId) -> Option<Node> {
-        let rules =
-            Rules { recheck: Some(field.recheck.filter(|_| self.has_validators)?), ..Rules::default() };
-        Some(Node { rules: Some(Box::new(rules)), ..Kind::Untagged(vec![id]).into() })
+    /// The field's recheck, if there can be anything for it to find.
+    fn recheck(&self, field: &FieldDecl) -> Option<Recheck> {
+        field.recheck.filter(|_| self.has_validators)
     }
 
     fn body(&mut self, body: &Body, rest: Rest) -> Node {
@@ -300,6 +300,12 @@ impl Resolver {
         }
         choice
     }
+}
+
+/// A union of one holds the recheck, so that plain kinds never look for one.
+fn rechecked(id: NodeId, recheck: Recheck) -> Node {
+    let rules = Rules { recheck: Some(recheck), ..Rules::default() };
+    Node { rules: Some(Box::new(rules)), ..Kind::Untagged(vec![id]).into() }
 }
 
 fn absent(field: &FieldDecl) -> Absent {

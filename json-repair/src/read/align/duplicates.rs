@@ -23,28 +23,6 @@ fn quick_hash(text: &str) -> u64 {
     mix(hash, tail.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
 }
 
-/// Moves to the front the few hashes that could be equal to another, so that only they need sorting.
-fn sharing_a_bit(hashes: &mut [u64]) -> &mut [u64] {
-    let mut words = vec![[0u32; 2]; hashes.len() / 2 + 1];
-    let len = words.len() as u128;
-    let place = |hash: u64| {
-        let spread = u128::from(hash.wrapping_mul(MIXER)) * len;
-        ((spread >> 64) as usize, 1u32 << ((spread as u64) >> 59))
-    };
-    for (word, bit) in hashes.iter().copied().map(place) {
-        let [once, twice] = &mut words[word];
-        *twice |= *once & bit;
-        *once |= bit;
-    }
-    let mut kept = 0;
-    for index in 0..hashes.len() {
-        let (word, bit) = place(hashes[index]);
-        hashes[kept] = hashes[index];
-        kept += usize::from(words[word][1] & bit != 0);
-    }
-    &mut hashes[..kept]
-}
-
 /// What `text` means as `node`, for types such as a UUID or a decimal that have several spellings.
 pub(super) fn identity(node: &Node, text: &str) -> Option<u64> {
     match node.kind {
@@ -87,7 +65,6 @@ impl<'a> Aligner<'a> {
             self.key_hashes.truncate(from);
             return Vec::new();
         }
-        let hashes = sharing_a_bit(hashes);
         hashes.sort_unstable();
         let repeated = hashes.chunk_by(u64::eq).filter(|run| run.len() > 1).map(|run| run[0]).collect();
         self.key_hashes.truncate(from);
