@@ -164,14 +164,16 @@ impl Provider {
         }
         let (headers, secrets) = self.headers(&url)?;
         let has_fields = !self.body_fields.is_empty();
+        let wire = preset.versioned_wire.filter(|_| has_version(&url)).unwrap_or(preset.wire);
         Ok(Client::new(HttpModel {
             name: format!("{}/{}", preset.name, self.model),
             modes: preset.modes_elsewhere.filter(|_| is_elsewhere).unwrap_or(preset.modes),
-            endpoints: [false, true].map(|stream| joined(&url, &preset.wire.path(&self.model, stream))),
+            endpoints: [false, true].map(|stream| joined(&url, &wire.path(&self.model, stream))),
             transport: Transport::new(self.connections, headers, secrets, self.limits),
             body_fields: has_fields.then(|| self.body_fields.into()),
             model: self.model,
             preset,
+            wire,
         }))
     }
 
@@ -201,9 +203,8 @@ impl Provider {
         {
             let _ = url.set_port(url.port().or(Some(11434)));
         }
-        let path = url.path().trim_end_matches('/');
-        let has_version = path.rsplit('/').next().is_some_and(|last| last.starts_with("v1"));
-        if !has_version && !preset.api_path.is_empty() {
+        if !has_version(&url) && !preset.api_path.is_empty() {
+            let path = url.path().trim_end_matches('/');
             url.set_path(&[path.trim_end_matches("/openai"), preset.api_path].concat());
         }
         Ok(url)
@@ -236,6 +237,10 @@ impl Provider {
             .for_each(|(_, value)| secrets.add(&value, true));
         Ok((headers, secrets))
     }
+}
+
+fn has_version(url: &Url) -> bool {
+    url.path().trim_end_matches('/').rsplit('/').next().is_some_and(|last| last.starts_with("v1"))
 }
 
 fn names_a_key(name: &str) -> bool {

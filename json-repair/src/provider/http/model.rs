@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::ollama;
 use super::preset::Preset;
-use super::transport::{Transport, is_event_stream, shown, wait_hint};
+use super::transport::{Framing, Transport, shown, wait_hint};
 use crate::client::{Model, OnText};
 use crate::provider::wire::failure::{Failure, classify};
-use crate::provider::wire::{Draft, Undecoded};
+use crate::provider::wire::{Draft, Undecoded, Wire};
 use crate::repair::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
 
 /// A reply that the server paused is resumed this often, and then counts as cut off.
@@ -20,6 +20,7 @@ pub(super) struct HttpModel {
     pub name: String,
     pub model: String,
     pub preset: &'static Preset,
+    pub wire: &'static dyn Wire,
     pub modes: &'static [ModeSupport],
     /// For a whole response, and for a streamed one.
     pub endpoints: [Url; 2],
@@ -114,7 +115,7 @@ impl HttpModel {
         draft: &mut Draft,
         mut on_text: Option<&mut OnText<'_>>,
     ) -> Result<(), Early> {
-        let (wire, url) = (self.preset.wire, &self.endpoints[usize::from(on_text.is_some())]);
+        let (wire, url) = (self.wire, &self.endpoints[usize::from(on_text.is_some())]);
         let mut body = wire.body(&self.model, request, on_text.is_some());
         self.body_fields.iter().chain(&draft.resume.take()).for_each(|fields| body.merge(fields));
         let mut response = self.transport.send(url, Some(body.to_bytes(request.text_len()))).await?;
@@ -132,8 +133,8 @@ impl HttpModel {
             }
             Ok::<_, Early>(draft.is_over)
         };
-        if status.is_success() && is_event_stream(&response) {
-            return self.transport.events(response, take).await;
+        if let Some(framing) = Framing::of(&response).filter(|_| status.is_success()) {
+            return self.transport.events(response, framing, take).await;
         }
         let bytes = self.transport.bytes(&mut response).await;
         if !status.is_success() {
@@ -183,6 +184,7 @@ impl HttpModel {
             ErrorKind::Auth => format!("check the key ({})", self.preset.key_vars.join(" or ")),
             ErrorKind::Quota => "the account is out of credit or quota".to_owned(),
             ErrorKind::NotFound => format!("check the model's name ({:?}) and the base URL", self.model),
+            ErrorKind::ContextFull if self.preset.name == "ollama" => ollama::CONTEXT_ADVICE.to_owned(),
             ErrorKind::ContextFull => "shorten the text or use a model with a larger context".to_owned(),
             _ => String::new(),
         };

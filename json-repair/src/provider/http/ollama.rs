@@ -1,5 +1,6 @@
-//! Ollama shortens a prompt that is too long for its context, and drops the prompt's start when the
-//! reply fills the rest. It answers 200 either way, so its token counts are checked afterwards.
+//! Unless it is told not to, Ollama shortens a prompt that is too long for its context, and drops the
+//! prompt's start when the reply fills the rest. Its OpenAI-compatible API and its older versions
+//! cannot be told, and answer 200, so the token counts are checked afterwards.
 
 use reqwest::Url;
 use serde_json::Value;
@@ -7,6 +8,9 @@ use serde_json::Value;
 use super::transport::Transport;
 use crate::provider::wire::Draft;
 use crate::repair::{ErrorKind, Finish, ModelError, Request};
+
+pub(super) const CONTEXT_ADVICE: &str =
+    "shorten the text, or start the server with a larger OLLAMA_CONTEXT_LENGTH";
 
 /// A shortened prompt still fills half the context, so less than this was not shortened.
 const FEWEST_SUSPECT_TOKENS: u64 = 240;
@@ -42,12 +46,12 @@ pub(super) async fn check_context(
     if was_shortened {
         let context = known.map(|context| format!(" of {context} tokens")).unwrap_or_default();
         let message = format!(
-            "the text is too long for Ollama's context{context}, so the model saw only part of it; \
-             shorten it, or start the server with a larger OLLAMA_CONTEXT_LENGTH"
+            "the text is too long for Ollama's context{context}, so the model saw only part of it; {CONTEXT_ADVICE}"
         );
         return Err(ModelError::new(ErrorKind::ContextFull, message));
     }
-    if known.is_some_and(|context| usage.total() > context) {
+    let is_cut_off = draft.finish == Some(Finish::CutOff);
+    if known.is_some_and(|context| usage.total() + u64::from(is_cut_off) > context) {
         draft.finish = Some(Finish::ContextFull);
     }
     Ok(())
@@ -55,7 +59,8 @@ pub(super) async fn check_context(
 
 /// The context that the model is loaded with. Proxies and the hosted service do not tell.
 async fn context_length(transport: &Transport, chat_url: &Url, model: &str) -> Option<u64> {
-    let mut response = transport.send(&chat_url.join("../../api/ps").ok()?, None).await.ok()?;
+    let running = if chat_url.path().ends_with("/api/chat") { "ps" } else { "../../api/ps" };
+    let mut response = transport.send(&chat_url.join(running).ok()?, None).await.ok()?;
     let running: Value = serde_json::from_slice(&transport.bytes(&mut response).await.ok()?).ok()?;
     let is_ours =
         |name: &str| name.trim_end_matches(":latest").eq_ignore_ascii_case(model.trim_end_matches(":latest"));

@@ -12,6 +12,8 @@ use crate::shape::Dialect;
 pub(super) struct Preset {
     pub name: &'static str,
     pub wire: &'static dyn Wire,
+    /// What is spoken instead at a base URL that ends with a version, such as `/v1`.
+    pub versioned_wire: Option<&'static dyn Wire>,
     /// Empty where every account has its own.
     pub base_url: &'static str,
     pub base_url_var: &'static str,
@@ -51,6 +53,7 @@ const fn hosted(
     Preset {
         name,
         wire,
+        versioned_wire: None,
         base_url,
         base_url_var: "",
         api_path: "",
@@ -132,7 +135,12 @@ const OPENAI_FAMILY: &[Preset] = {
                 NO_SCHEMA,
             )
         },
-        self_hosted("ollama", "http://127.0.0.1:11434", "OLLAMA_HOST", &["OLLAMA_API_KEY"]),
+        Preset {
+            wire: &wire::ollama::Chat,
+            versioned_wire: Some(&Chat::SELF_HOSTED),
+            api_path: "",
+            ..self_hosted("ollama", "http://127.0.0.1:11434", "OLLAMA_HOST", &["OLLAMA_API_KEY"])
+        },
         self_hosted("llamacpp", "http://127.0.0.1:8080", "LLAMACPP_BASE_URL", &["LLAMA_API_KEY"]),
         self_hosted("vllm", "http://127.0.0.1:8000", "VLLM_BASE_URL", &["VLLM_API_KEY"]),
     ]

@@ -1,10 +1,11 @@
 //! HTTP for every provider: connections, time-outs, redirects and the cap on a body. Retries are the client's.
 
+use std::io;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use futures_timer::Delay;
-use futures_util::{StreamExt, future::select, stream};
+use futures_util::{AsyncBufReadExt, StreamExt, TryStreamExt, future::select, stream};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Method, Response, Url, redirect};
 use sse_stream::SseByteStream;
@@ -59,8 +60,20 @@ pub(super) fn wait_hint(headers: &HeaderMap) -> Option<Duration> {
     millis.or_else(|| text(RETRY_AFTER.as_str()).and_then(|after| seconds(after).or_else(|| until(after))))
 }
 
-pub(super) fn is_event_stream(response: &Response) -> bool {
-    response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
+/// How a streamed response marks off its events.
+#[derive(Clone, Copy)]
+pub(super) enum Framing {
+    ServerSent,
+    Lines,
+}
+
+impl Framing {
+    /// `None` for a response that is not streamed.
+    pub fn of(response: &Response) -> Option<Self> {
+        let kind = response.headers().get(CONTENT_TYPE)?.as_bytes();
+        let known = [("text/event-stream", Self::ServerSent), ("application/x-ndjson", Self::Lines)];
+        known.into_iter().find(|(name, _)| kind.starts_with(name.as_bytes())).map(|(_, framing)| framing)
+    }
 }
 
 impl Transport {
@@ -164,34 +177,48 @@ impl Transport {
         Ok(body)
     }
 
-    /// Hands over the data of each server-sent event, until `take` says that it was the last.
+    /// Hands over the data of each event, until `take` says that it was the last.
     pub async fn events<E: From<ModelError>>(
         &self,
         response: Response,
+        framing: Framing,
         mut take: impl FnMut(&str) -> Result<bool, E>,
     ) -> Result<(), E> {
         let chunks = stream::try_unfold((response, 0), |(mut response, mut total)| async move {
             Ok::<_, ModelError>(
                 self.chunk(&mut response, &mut total).await?.map(|chunk| (chunk, (response, total))),
             )
-        });
-        let mut events = SseByteStream::new(Box::pin(chunks) as stream::BoxStream<_>);
-        while let Some(event) = events.next().await {
-            let event = event.map_err(|error| match &error {
-                sse_stream::Error::Body(cause) if cause.is::<ModelError>() => {
-                    cause.downcast_ref::<ModelError>().cloned().unwrap_or_else(|| ModelError::other(&error))
-                }
-                _ => ModelError::new(
-                    ErrorKind::Unavailable,
-                    format!("the event stream is malformed: {}", self.root_cause(&error)),
-                ),
-            })?;
-            if event.data.as_deref().filter(|data| !data.trim().is_empty()).map_or(Ok(false), &mut take)? {
+        })
+        .boxed();
+        let mut events = match framing {
+            Framing::ServerSent => SseByteStream::new(chunks)
+                .map_ok(|event| event.data.unwrap_or_default())
+                .map_err(|error| match &error {
+                    sse_stream::Error::Body(cause) => self.in_stream(&**cause),
+                    _ => self.in_stream(&error),
+                })
+                .boxed(),
+            Framing::Lines => (chunks.map_err(io::Error::other).into_async_read().lines())
+                .map_err(|error| {
+                    error.get_ref().map_or_else(|| self.in_stream(&error), |cause| self.in_stream(cause))
+                })
+                .boxed(),
+        };
+        while let Some(data) = events.try_next().await? {
+            if !data.trim().is_empty() && take(&data)? {
                 // Reading to the end frees the connection for reuse, but the reply need not wait long for that.
                 select(events.next(), Delay::new(Duration::from_millis(100))).await;
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Our own error, which the framing passed on, or else the framing's.
+    fn in_stream(&self, error: &(dyn std::error::Error + 'static)) -> ModelError {
+        error.downcast_ref().cloned().unwrap_or_else(|| {
+            let message = format!("the event stream is malformed: {}", self.root_cause(error));
+            ModelError::new(ErrorKind::Unavailable, message)
+        })
     }
 }

@@ -8,11 +8,13 @@ pub(super) mod failure;
 #[cfg(feature = "gemini")]
 pub(super) mod gemini;
 #[cfg(feature = "openai")]
+pub(super) mod ollama;
+#[cfg(feature = "openai")]
 pub(super) mod openai;
 
 use base64::Engine;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(super) use body::Body;
 
@@ -83,6 +85,15 @@ fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// The messages as Chat Completions and Ollama both have them.
+fn role_and_content(request: &Request) -> Vec<Value> {
+    request
+        .messages
+        .iter()
+        .map(|message| json!({"role": message.role.as_str(), "content": message.text}))
+        .collect()
 }
 
 fn base64_of(attachment: &Attachment) -> String {

@@ -24,6 +24,8 @@ pub fn reply(provider: &str, text: &str, finish: Option<&str>) -> Value {
         "gemini" => {
             candidate(json!([{"text": "{}", "thought": true}, {"text": text}]), finish.unwrap_or("STOP"))
         }
+        "ollama" => json!({"message": {"role": "assistant", "content": text, "thinking": "{}"},
+            "done": true, "done_reason": finish.unwrap_or("stop")}),
         _ => chat(text, finish.unwrap_or("stop")),
     }
 }
@@ -58,7 +60,12 @@ async fn each_preset_has_its_path_and_key_and_sends_nothing_unset() {
             "authorization: Bearer",
             "messages model parallel_tool_calls tool_choice tools",
         ),
-        ("ollama", "/v1/chat/completions", "authorization: Bearer", "messages model response_format"),
+        (
+            "ollama",
+            "/api/chat",
+            "authorization: Bearer",
+            "format messages model options shift stream truncate",
+        ),
         ("llama.cpp", "/v1/chat/completions", "authorization: Bearer", "messages model response_format"),
         ("vllm", "/v1/chat/completions", "authorization: Bearer", "messages model response_format"),
         (
@@ -81,7 +88,7 @@ async fn each_preset_has_its_path_and_key_and_sends_nothing_unset() {
             seen.head
         );
         assert_eq!(keys(&seen.body), fields);
-        let has_sketch = seen.text.contains(r#"\"bug\"|\"feature\""#);
+        let has_sketch = seen.text.replace(r#"\""#, "").contains("bug|feature|question");
         assert_eq!(has_sketch, !["azure", "anthropic"].contains(&provider), "{provider}");
     }
 }
@@ -98,6 +105,11 @@ async fn options_and_files_go_where_each_provider_wants_them() {
             json!({"/max_completion_tokens": 70, "/temperature": 0.5, "/reasoning_effort": "low", "/tool_choice/function/name": "Ticket",
             "/tools/0/function/strict": true, "/tools/0/function/parameters/type": "object",
             "/messages/1/content/0/image_url/url": "data:image/png;base64,cG5n", "/messages/1/content/1/file/file_data": "data:application/pdf;base64,cGRm"}),
+        ),
+        (
+            "ollama",
+            json!({"/options/num_predict": 70, "/options/temperature": 0.5, "/think": "low",
+            "/tools/0/function/parameters/type": "object", "/messages/1/images/0": "cG5n"}),
         ),
         ("llamacpp", json!({"/max_tokens": 70, "/tool_choice": "required"})),
         ("openrouter", json!({"/reasoning/effort": "low", "/provider/require_parameters": true})),
@@ -179,6 +191,11 @@ async fn no_bad_ending_gives_a_value() {
         (ending("openai", "length"), Invalid, 3),
         (ending("openai", "content_filter"), Filtered, 1),
         (ending("openai", "something_new"), Other, 1),
+        (ending("ollama", "length"), Invalid, 3),
+        (ending("ollama", ""), Unavailable, 4),
+        (ending("ollama", "unload"), Other, 1),
+        (("ollama", error(400, json!("the input length exceeds the context length"))), ContextFull, 1),
+        (("ollama", error(404, json!("model 'm' not found"))), NotFound, 1),
         (ending("vllm", "abort"), Unavailable, 4),
         (ending("vllm", "repetition"), Invalid, 3),
         (ending("anthropic", "max_tokens"), Invalid, 3),
@@ -278,30 +295,6 @@ async fn auto_steps_down_and_remembers() {
         Ticket::extract(&client, TEXT).mode(Mode::Schema).await.unwrap_err().kind(),
         ErrorKind::SchemaRejected
     );
-}
-
-#[tokio::test]
-async fn a_source_that_ollama_shortened_is_an_error() {
-    for (prompt_tokens, output_tokens, is_whole) in
-        [(3000, 20, true), (4096, 20, false), (2050, 20, false), (4090, 20, false)]
-    {
-        let server = Server::answering(move |_, seen| {
-            let mut reply = chat(GOOD, "stop");
-            reply["usage"] = json!({"prompt_tokens": prompt_tokens, "completion_tokens": output_tokens});
-            ok(if seen.head.starts_with("GET /api/ps ") {
-                json!({"models": [{"name": "m:latest", "context_length": 4096}]})
-            } else {
-                reply
-            })
-        })
-        .await;
-        let result = Ticket::extract(&server.client("ollama"), "word ".repeat(3000)).await;
-        assert_eq!(
-            result.err().map(|error| error.kind()),
-            (!is_whole).then_some(ErrorKind::ContextFull),
-            "{prompt_tokens}"
-        );
-    }
 }
 
 #[tokio::test]

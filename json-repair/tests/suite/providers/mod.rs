@@ -2,5 +2,6 @@
 
 mod dialects;
 mod formats;
+mod ollama;
 mod server;
 mod transport;

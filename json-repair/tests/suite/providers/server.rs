@@ -17,6 +17,8 @@ pub enum Act {
     Send(u16, String, String),
     /// A byte at a time, and then the connection closes.
     Events(String),
+    /// The same as JSON Lines.
+    Lines(String),
     HalfBody,
     Reset,
     Stall,
@@ -114,8 +116,16 @@ impl Server {
                         )
                         .await?;
                 }
-                Act::Events(events) => {
-                    socket.write_all(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\nconnection: close\r\n\r\n").await?;
+                Act::Events(ref events) | Act::Lines(ref events) => {
+                    let kind = if matches!(act, Act::Lines(_)) {
+                        "application/x-ndjson"
+                    } else {
+                        "text/event-stream"
+                    };
+                    let head = format!(
+                        "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ntransfer-encoding: chunked\r\nconnection: close\r\n\r\n"
+                    );
+                    socket.write_all(head.as_bytes()).await?;
                     for byte in events.bytes() {
                         socket.write_all(&[b'1', b'\r', b'\n', byte, b'\r', b'\n']).await?;
                     }

@@ -143,7 +143,7 @@ async fn set_up_errors_name_their_cause() {
     let address = socket.local_addr().unwrap();
     let client = Provider::new("ollama/m").unwrap().base_url(address.to_string()).build().unwrap();
     let error = Ticket::extract(&client, TEXT).max_retries(0).await.unwrap_err();
-    assert!(error.to_string().contains(&format!("http://{address}/v1/chat/completions")), "{error}");
+    assert!(error.to_string().contains(&format!("http://{address}/api/chat")), "{error}");
 }
 
 #[tokio::test]
