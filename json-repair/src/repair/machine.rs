@@ -93,8 +93,11 @@ impl Machine {
         }
         let shape = self.shape.lowered(support.dialect);
         match &self.ask {
-            // Parts in one dialect cannot go into a draft in another.
-            Ask::Parts { patch, error } if patch.shape().dialect != support.dialect => {
+            // The parts' schema is in the draft's dialect, which the server may not take.
+            Ask::Parts { patch, error }
+                if matches!(support.mode, Mode::Schema | Mode::Tool)
+                    && patch.shape().dialect != support.dialect =>
+            {
                 self.ask =
                     Ask::Whole { reply: patch.draft().to_owned(), error: error.clone(), with_source: true };
             }
@@ -115,7 +118,7 @@ impl Machine {
                     vec![message(Role::System, prompt::system(&shape, instructions, !support.shows_schema))];
                 for (text, json) in &self.examples {
                     messages.extend([
-                        message(Role::User, prompt::first(text, support.mode)),
+                        message(Role::User, prompt::first(text, &shape, support.mode)),
                         message(Role::Assistant, shape.as_asked(json)),
                     ]);
                 }
@@ -123,7 +126,7 @@ impl Machine {
                 let text = if matches!(ask, Ask::Reminder) {
                     prompt::reminder(source, &shape)
                 } else {
-                    prompt::first(source, support.mode)
+                    prompt::first(source, &shape, support.mode)
                 };
                 messages.push(message(Role::User, text));
                 (messages, &shape)

@@ -5,7 +5,7 @@ use super::patch::Patch;
 use super::request::Mode;
 use crate::check::{Cause, Issue, ParseError};
 use crate::shape::blueprint::Template;
-use crate::shape::{Shape, quoted};
+use crate::shape::{Node, NoneAs, Shape, quoted};
 
 /// The repair template that the derive generates for the type of this name.
 #[doc(hidden)]
@@ -30,7 +30,9 @@ pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: boo
         (None, Some(item)) => format!("every {item}"),
         (name, _) => format!("the {}", name.unwrap_or("data")),
     };
-    let none = if shape.has_options() { " Use null if the text does not say." } else { "" };
+    // Where none is among the choices, pointing it out makes a small model pick it too often.
+    let is_null = shape.writes_none_as(NoneAs::Null) && !shape.writes_none_as(NoneAs::Choice);
+    let none = if is_null { " Use null if the text does not say." } else { "" };
     let task = format!("Extract {what} as one line of JSON.{none}");
     let (summary, sketch) = if with_sketch { (shape.summary(), shape.sketch()) } else { (String::new(), "") };
     lines([&task, &summary, sketch, instructions.unwrap_or_default()])
@@ -57,14 +59,15 @@ fn quoting(source: &str, after: &str) -> String {
 
 /// A model is apt to answer the text instead of extracting from it, all the more where nothing holds
 /// it to the schema.
-pub(super) fn first(source: &str, mode: Mode) -> String {
-    match mode {
-        Mode::Schema => quoting(source, "\nJSON:"),
-        _ => quoting(
-            source,
-            "\n\nReply with one line of JSON and nothing else. Fill in the format from the text.",
-        ),
-    }
+pub(super) fn first(source: &str, shape: &Shape, mode: Mode) -> String {
+    let cue = match mode {
+        Mode::Schema => "\nJSON:",
+        _ if shape.nodes.iter().any(Node::is_choice) => {
+            "\n\nFill in the format from the text, using only its listed choices. Reply with one line of JSON."
+        }
+        _ => "\n\nFill in the format from the text. Reply with one line of JSON.",
+    };
+    quoting(source, cue)
 }
 
 pub(super) fn reminder(source: &str, shape: &Shape) -> String {

@@ -49,9 +49,9 @@ pub struct ModeSupport {
 
 impl ModeSupport {
     /// Plain text in and out, which every model has.
-    pub const PROMPT: Self = Self::new(Mode::Prompt, Dialect::FULL);
+    pub const PROMPT: Self = Self::new(Mode::Prompt, Dialect::SKETCH);
     /// Any JSON object.
-    pub const JSON: Self = Self::new(Mode::Json, Dialect::FULL.with_object_root());
+    pub const JSON: Self = Self::new(Mode::Json, Dialect::SKETCH.with_object_root());
 
     /// `mode` with schemas in `dialect`. The prompt describes the type as well.
     pub const fn new(mode: Mode, dialect: Dialect) -> Self {

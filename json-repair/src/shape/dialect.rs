@@ -8,6 +8,12 @@ pub struct Dialect {
     pub(super) exhaustive: bool,
     pub(super) object_root: bool,
     pub(super) optional: Optional,
+    /// An optional choice gets one more choice, which means none. A small model opens a quote out of
+    /// habit, and must then finish with some choice, whether or not the text has one.
+    pub(super) none_is_a_choice: bool,
+    /// A grammar holds the reply to the schema, so the sketch need not be safe to copy, nor say that
+    /// a value is not empty.
+    pub(super) terse_sketch: bool,
     /// Objects may have keys that the schema does not list.
     pub(super) open_objects: bool,
     pub(super) recursion: bool,
@@ -41,6 +47,8 @@ impl Dialect {
         exhaustive: true,
         object_root: false,
         optional: Optional::Omitted,
+        none_is_a_choice: false,
+        terse_sketch: false,
         open_objects: true,
         recursion: true,
         tuples: true,
@@ -53,6 +61,9 @@ impl Dialect {
         formats: &["date-time", "date", "duration", "email", "ipv4", "ipv6", "uuid", "uri"],
         property_ordering: false,
     };
+
+    /// Where only the prompt describes the type.
+    pub(crate) const SKETCH: Self = Self { none_is_a_choice: true, ..Self::FULL };
 
     /// OpenAI's strict mode.
     pub const OPENAI: Self = Self {
@@ -97,6 +108,8 @@ impl Dialect {
     pub const GRAMMAR: Self = Self {
         exhaustive: false,
         optional: Optional::Null,
+        none_is_a_choice: true,
+        terse_sketch: true,
         tuples: false,
         number_bounds: false,
         max_length: false,

@@ -120,7 +120,7 @@ impl<'a> Converter<'a> {
             _ => Kind::Untagged(options.into_iter().map(|option| self.add(option)).collect()).into(),
         };
         if nullable {
-            node = Kind::Option(self.add(node)).into();
+            node = Kind::Option(self.add(node), NoneAs::Null).into();
         }
         Node { notes: notes(schema), ..node }
     }

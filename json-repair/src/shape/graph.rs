@@ -13,6 +13,9 @@ use super::rules::Rules;
 /// The key under which a dialect that needs an object gets any other root.
 pub(crate) const ROOT_KEY: &str = "value";
 
+/// The choice that stands for none, in a dialect that has one.
+pub(crate) const NO_CHOICE: &str = "unknown";
+
 #[derive(Debug)]
 pub(crate) struct Shape {
     pub nodes: Vec<Node>,
@@ -68,7 +71,7 @@ pub(crate) enum Kind {
         options: Vec<Variant>,
         open: bool,
     },
-    Option(NodeId),
+    Option(NodeId, NoneAs),
     List {
         item: NodeId,
         set: bool,
@@ -100,6 +103,14 @@ pub(crate) enum Kind {
     Untagged(Vec<NodeId>),
     /// JSON inside a string, for what a dialect cannot express.
     Encoded(NodeId),
+}
+
+/// How a model is asked to write `None`. A `null` is read as it in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NoneAs {
+    Null,
+    /// As [`NO_CHOICE`], among the choices.
+    Choice,
 }
 
 #[derive(Clone, Debug)]
@@ -195,6 +206,16 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 impl Node {
+    /// The only strings that it can be, as an enum or by `one_of`.
+    pub fn choices(&self) -> Option<Vec<&Name>> {
+        match &self.kind {
+            Kind::Choice { options, open: false } => {
+                Some(options.iter().map(|option| &option.name).collect())
+            }
+            _ => Some(self.rules.as_ref()?.one_of.as_ref()?.iter().collect()),
+        }
+    }
+
     /// Whether it is one of some strings, as an enum or by `one_of`.
     pub fn is_choice(&self) -> bool {
         matches!(self.kind, Kind::Choice { .. })
@@ -211,7 +232,7 @@ impl From<Kind> for Node {
 impl Kind {
     pub fn children_mut(&mut self) -> Vec<&mut NodeId> {
         match self {
-            Kind::Option(inner) | Kind::Encoded(inner) | Kind::List { item: inner, .. } => vec![inner],
+            Kind::Option(inner, _) | Kind::Encoded(inner) | Kind::List { item: inner, .. } => vec![inner],
             Kind::Tuple { items, .. } | Kind::Untagged(items) => items.iter_mut().collect(),
             Kind::Map { key, value, .. } => vec![key, value],
             Kind::Object(Object { fields, rest, .. }) => {
@@ -279,7 +300,7 @@ impl Shape {
     /// The node under any `Option`.
     pub fn present(&self, id: NodeId) -> &Node {
         match self[id].kind {
-            Kind::Option(inner) if inner != id => self.present(inner),
+            Kind::Option(inner, _) if inner != id => self.present(inner),
             _ => &self[id],
         }
     }
@@ -306,8 +327,8 @@ impl Shape {
         self[item].name
     }
 
-    pub fn has_options(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node.kind, Kind::Option(_)))
+    pub fn writes_none_as(&self, form: NoneAs) -> bool {
+        self.nodes.iter().any(|node| matches!(node.kind, Kind::Option(_, none) if none == form))
     }
 
     pub fn name(&self) -> Option<&'static str> {

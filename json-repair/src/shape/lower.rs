@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError};
 
 use super::dialect::{Dialect, Optional};
 use super::graph::*;
+use super::name::{self, Name};
 use super::opening::Opening;
 
 impl Shape {
@@ -28,6 +29,7 @@ impl Shape {
             nodes: self.nodes.clone(),
             lowered: vec![None; self.nodes.len()],
             open: Vec::new(),
+            is_in_union: self.nodes_in_unions(),
         };
         let root = lowering.node(self.root);
         let is_object = matches!(lowering.nodes[root.0].kind, Kind::Object(_));
@@ -48,6 +50,8 @@ struct Lowering<'a> {
     nodes: Vec<Node>,
     lowered: Vec<Option<NodeId>>,
     open: Vec<NodeId>,
+    /// For each original node, whether an untagged enum can reach it.
+    is_in_union: Vec<bool>,
 }
 
 impl Lowering<'_> {
@@ -64,6 +68,14 @@ impl Lowering<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether `option` holds a choice, and [`NO_CHOICE`] could mean nothing else there: neither one
+    /// of its own, nor text in another variant.
+    fn has_room_for_none(&self, option: NodeId, inner: NodeId) -> bool {
+        let is_taken = |name: &&Name| name::find([*name].into_iter(), NO_CHOICE).is_some();
+        !self.is_in_union[option.0]
+            && self.nodes[inner.0].choices().is_some_and(|names| !names.iter().any(is_taken))
     }
 
     fn node(&mut self, id: NodeId) -> NodeId {
@@ -83,6 +95,11 @@ impl Lowering<'_> {
         }
         self.open.pop();
         match &mut node.kind {
+            Kind::Option(inner, none)
+                if self.dialect.none_is_a_choice && self.has_room_for_none(id, *inner) =>
+            {
+                *none = NoneAs::Choice;
+            }
             Kind::Map { pairs, .. } => *pairs = !self.dialect.open_objects,
             Kind::Tuple { keyed, .. } => *keyed = !self.dialect.tuples,
             Kind::Object(object) if self.dialect.optional != Optional::Omitted => {
@@ -103,7 +120,20 @@ impl Lowering<'_> {
 }
 
 impl Shape {
+    fn nodes_in_unions(&self) -> Vec<bool> {
+        let is_union = |node: &&Node| matches!(&node.kind, Kind::Untagged(variants) if variants.len() > 1);
+        let mut pending: Vec<_> =
+            self.nodes.iter().filter(is_union).flat_map(|node| node.kind.children()).collect();
+        let mut is_reached = vec![false; self.nodes.len()];
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[id.0], true) {
+                pending.extend(self[id].kind.children());
+            }
+        }
+        is_reached
+    }
+
     pub(super) fn allows_null(&self, id: NodeId) -> bool {
-        matches!(self[id].kind, Kind::Option(_) | Kind::Null | Kind::Any)
+        matches!(self[id].kind, Kind::Option(..) | Kind::Null | Kind::Any)
     }
 }

@@ -81,7 +81,7 @@ impl Resolver {
         let each = item_rules(&rules);
         let kind = match blueprint {
             Blueprint::Same(inner) => return self.inline(inner, &rules),
-            Blueprint::Option(inner) => return Kind::Option(self.node(inner, &rules)).into(),
+            Blueprint::Option(inner) => return Kind::Option(self.node(inner, &rules), NoneAs::Null).into(),
             Blueprint::Declared(declared) => return self.declared(declared, &rules),
             Blueprint::Schemars(schema) => return from_schema::convert(&schema(), &rules, &mut self.nodes),
             Blueprint::Any => Kind::Any,
@@ -278,7 +278,7 @@ impl Resolver {
             Kind::Map { key, value, .. } => kept(key, value),
             Kind::Any => kept(self.add(Kind::Text(None)), self.add(Kind::Any)),
             Kind::Null => nothing(),
-            Kind::Option(inner) => Kind::Untagged(vec![inner, self.add(nothing())]),
+            Kind::Option(inner, _) => Kind::Untagged(vec![inner, self.add(nothing())]),
             Kind::External { variants, .. } | Kind::Choice { options: variants, .. } => {
                 let member = |variant: Variant| {
                     let body = variant.body.unwrap_or_else(|| self.add(Kind::Null));

@@ -159,8 +159,12 @@ impl Writer<'_> {
             Kind::Float { .. } | Kind::Decimal { .. } => typed("number"),
             Kind::Text(_) => typed("string"),
             Kind::Choice { options, open } => self.choice(options, *open),
-            Kind::Option(inner) if self.shape.allows_null(*inner) => self.node(*inner),
-            Kind::Option(inner) => nullable(self.node(*inner)),
+            Kind::Option(inner, _) if self.shape.allows_null(*inner) => self.node(*inner),
+            Kind::Option(inner, NoneAs::Null) => nullable(self.node(*inner)),
+            Kind::Option(inner, NoneAs::Choice) => {
+                let none = typed("string").with("enum", array([quoted(NO_CHOICE)]));
+                any_of(vec![self.node(*inner), none, typed("null")])
+            }
             Kind::List { item, set } => {
                 let schema = typed("array").with("items", self.node(*item));
                 if *set && exhaustive { schema.with("uniqueItems", true) } else { schema }
@@ -253,7 +257,7 @@ impl Writer<'_> {
         self.omitted += usize::from(omit);
         let schema = match (&self.shape[field.node].kind, self.dialect.optional) {
             // Unions are counted too, so a field that may be left out is not also nullable.
-            (Kind::Option(inner), Optional::OmittedUpTo(_)) if omit && field.absent == Absent::Null => {
+            (Kind::Option(inner, _), Optional::OmittedUpTo(_)) if omit && field.absent == Absent::Null => {
                 self.node(*inner)
             }
             _ if !omit && field.absent == Absent::DefaultAsNull => nullable(self.node(field.node)),

@@ -6,6 +6,10 @@ use super::blueprint::Notes;
 use super::graph::*;
 use super::rules::Rules;
 
+const NOT_EMPTY: &str = "not empty";
+/// Packing fewer choices than this saves little, and costs a small model accuracy.
+const FEWEST_PACKED: usize = 4;
+
 impl Shape {
     pub fn sketch(&self) -> &str {
         self.derived.sketch.get_or_init(|| self.sketch_in(self.root, self.wrapped))
@@ -17,7 +21,7 @@ impl Shape {
 
     fn sketch_in(&self, id: NodeId, wrapped: bool) -> String {
         let shared = self.shared(id, true);
-        let writer = Writer { shape: self, shared: &shared, or: "|" };
+        let writer = Writer { shape: self, shared: &shared, or: "|", packs: self.dialect.terse_sketch };
         let mut text = writer.node(id);
         if wrapped {
             text = object([(ROOT_KEY, text)]);
@@ -35,13 +39,16 @@ impl Shape {
             return String::new();
         };
         let (id, none) = match self[field.node].kind {
-            Kind::Option(inner) => (inner, "null if the text does not say, or else "),
+            Kind::Option(inner, NoneAs::Null) => (inner, "null if the text does not say, or else "),
             _ => (field.node, ""),
         };
         let shared = self.shared(id, true);
-        let writer = Writer { shape: self, shared: &shared, or: ", " };
-        let form =
-            if self[id].is_choice() { format!("one of {}", writer.node(id)) } else { self.sketch_of(id) };
+        let writer = Writer { shape: self, shared: &shared, or: ", ", packs: false };
+        let form = if self.present(id).is_choice() {
+            format!("one of {}", writer.node(id))
+        } else {
+            self.sketch_of(id)
+        };
         remarked(format!("{none}{form}"), &writer.told(id, field.notes))
     }
 
@@ -51,7 +58,7 @@ impl Shape {
             Kind::List { item, .. } if self[self.root].name.is_none() => item,
             _ => self.root,
         };
-        let writer = Writer { shape: self, shared: &[], or: "|" };
+        let writer = Writer { shape: self, shared: &[], or: "|", packs: false };
         writer.told(root, self[root].notes).join("; ")
     }
 }
@@ -67,7 +74,7 @@ pub(super) fn rules_in_words(kind: &Kind, rules: &Rules) -> Vec<String> {
     };
     let unit = if matches!(kind, Kind::Text(_)) { "characters" } else { "items" };
     let length = match (rules.least_len(), rules.max_len) {
-        (Some(1), None) => Some("not empty".to_owned()),
+        (Some(1), None) => Some(NOT_EMPTY.to_owned()),
         (min, max) => range(min.map(|len| len.to_string()), max.map(|len| len.to_string()))
             .map(|range| format!("{range} {unit}")),
     };
@@ -96,11 +103,27 @@ struct Writer<'a> {
     shared: &'a [(NodeId, String)],
     /// What goes between alternatives.
     or: &'a str,
+    packs: bool,
 }
 
 impl Writer<'_> {
     fn either(&self, options: impl Iterator<Item = String>) -> String {
         options.collect::<Vec<_>>().join(self.or)
+    }
+
+    /// A long list of plain choices in one pair of quotes, which saves two tokens on each.
+    fn packed_choices(&self, id: NodeId) -> Option<String> {
+        let (id, none) = match self.shape[id].kind {
+            Kind::Option(inner, NoneAs::Choice) => (inner, Some(NO_CHOICE)),
+            _ => (id, None),
+        };
+        let node = &self.shape[id];
+        let has_notes = matches!(&node.kind, Kind::Choice { options, .. }
+            if options.iter().any(|option| !self.told(id, option.notes).is_empty()));
+        let names: Vec<_> = node.choices()?.iter().map(|name| name.wire).chain(none).collect();
+        let is_plain = |name: &&str| !name.is_empty() && !name.contains('|');
+        (self.packs && !has_notes && names.len() >= FEWEST_PACKED && names.iter().all(is_plain))
+            .then(|| quoted(&names.join("|")))
     }
 
     fn node(&self, id: NodeId) -> String {
@@ -163,10 +186,13 @@ impl Writer<'_> {
                     None => "string".to_owned(),
                 }
             }
-            Kind::Option(inner) => {
+            Kind::Option(inner, none) => {
                 let (text, inner_remarks) = self.reference(*inner);
                 remarks.extend(inner_remarks);
-                text + "|null"
+                self.either(
+                    [text, if *none == NoneAs::Null { "null".to_owned() } else { quoted(NO_CHOICE) }]
+                        .into_iter(),
+                )
             }
             Kind::List { item, set } => {
                 remarks.extend(set.then(|| "no duplicates".to_owned()));
@@ -193,8 +219,12 @@ impl Writer<'_> {
                 "string".to_owned()
             }
         };
-        remarks.extend(node.rules.iter().flat_map(|rules| rules_in_words(&node.kind, rules)));
-        (text, remarks)
+        let is_enforced = |words: &String| {
+            self.shape.dialect.terse_sketch && words == NOT_EMPTY && !matches!(node.kind, Kind::Map { .. })
+        };
+        let rules = node.rules.iter().flat_map(|rules| rules_in_words(&node.kind, rules));
+        remarks.extend(rules.filter(|words| !is_enforced(words)));
+        (self.packed_choices(id).unwrap_or(text), remarks)
     }
 
     fn object(&self, fields: &Object) -> String {

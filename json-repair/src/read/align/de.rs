@@ -13,7 +13,7 @@ use super::object::Fields;
 use super::scalar::Scalar;
 use super::{ANY, Aligner, Token, Want};
 use crate::read::scan::{Halt, Scanner};
-use crate::shape::{Kind, Node};
+use crate::shape::{Kind, Node, NoneAs};
 
 /// The walk stopped. The reason is in the scanner or the log, unless it is serde's own message.
 #[derive(Debug)]
@@ -176,8 +176,10 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
         match self.node.kind {
-            Kind::Option(_) if self.aligner.take_null()? => visitor.visit_none(),
-            Kind::Option(inner) => visitor.visit_some(ValueDe { node: &self.aligner.shape[inner], ..self }),
+            Kind::Option(..) if self.aligner.take_null()? => visitor.visit_none(),
+            Kind::Option(inner, NoneAs::Null) => {
+                visitor.visit_some(ValueDe { node: &self.aligner.shape[inner], ..self })
+            }
             _ => self.visit(Want::Option, visitor),
         }
     }

@@ -83,8 +83,8 @@ fn expectation(shape: &Shape, node: &Node, depth: usize) -> String {
                 one_of(variants.iter().map(|variant| &variant.name))
             )
         }
-        Kind::Option(_) | Kind::Encoded(_) | Kind::Untagged(_) if depth > 3 => "another value".into(),
-        Kind::Option(inner) => format!("{} or null", expectation(shape, &shape[*inner], depth + 1)),
+        Kind::Option(..) | Kind::Encoded(_) | Kind::Untagged(_) if depth > 3 => "another value".into(),
+        Kind::Option(inner, _) => format!("{} or null", expectation(shape, &shape[*inner], depth + 1)),
         Kind::Encoded(inner) => expectation(shape, &shape[*inner], depth + 1),
         Kind::Untagged(variants) => variants
             .iter()

@@ -24,7 +24,8 @@ use self::scalar::Scalar;
 use super::fix::FixKind;
 use super::scan::{Literal, Scanner};
 use crate::check::rule::Source;
-use crate::shape::{Kind, Node, Object, Shape, blueprint::Notes};
+use crate::shape::name::fold;
+use crate::shape::{Kind, NO_CHOICE, Node, NoneAs, Object, Shape, blueprint::Notes};
 
 pub(super) static ANY: Node = Node { kind: Kind::Any, rules: None, name: None, notes: Notes::NONE };
 
@@ -192,13 +193,16 @@ impl<'a> Aligner<'a> {
                 }
                 (Kind::Encoded(inner), _) => &shape[*inner],
                 (kind, b'n' | b'N')
-                    if (want == Want::Option || matches!(kind, Kind::Option(_))) && self.take_null()? =>
+                    if (want == Want::Option || matches!(kind, Kind::Option(..))) && self.take_null()? =>
                 {
                     return Ok(Token::Nothing);
                 }
-                (Kind::Option(inner), _) if want == Want::Option => return Ok(Token::Some(&shape[*inner])),
+                (Kind::Option(_, NoneAs::Choice), _) if self.take_no_choice()? => return Ok(Token::Nothing),
+                (Kind::Option(inner, _), _) if want == Want::Option => {
+                    return Ok(Token::Some(&shape[*inner]));
+                }
                 _ if want == Want::Option => return Ok(Token::Some(node)),
-                (Kind::Option(inner), _) => &shape[*inner],
+                (Kind::Option(inner, _), _) => &shape[*inner],
                 (Kind::Untagged(variants), _) => self.choose(node, variants, byte)?,
                 (Kind::Tagged { .. }, b'{') => self.tagged(node)?,
                 (Kind::Object(object), b'{') => return Ok(Token::Fields(object)),
@@ -230,6 +234,33 @@ impl<'a> Aligner<'a> {
     #[inline]
     fn take_null(&mut self) -> Result<bool, Stop> {
         Ok(matches!(self.scan.peek()?, b'n' | b'N') && self.scan.literal()? == Literal::Null)
+    }
+
+    /// Consumes `None`, however `node` lets it be written.
+    fn take_none(&mut self, node: &Node) -> Result<bool, Stop> {
+        Ok(self.take_null()?
+            || (matches!(node.kind, Kind::Option(_, NoneAs::Choice)) && self.take_no_choice()?))
+    }
+
+    /// Consumes the choice that means none, if that is what comes next.
+    #[inline(never)]
+    fn take_no_choice(&mut self) -> Result<bool, Stop> {
+        if !self.scan.at_string() {
+            return Ok(false);
+        }
+        let start = self.scan.mark();
+        let text = self.scan.string()?;
+        let written = self.scan.get(text);
+        if written == NO_CHOICE {
+            return Ok(true);
+        }
+        let is_restyled = self.pass.converts && fold(written) == NO_CHOICE;
+        if is_restyled {
+            self.scan.note(start.pos, FixKind::ChoiceStyle);
+        } else {
+            self.scan.rewind(start);
+        }
+        Ok(is_restyled)
     }
 
     /// A container that came in another form.

@@ -154,7 +154,7 @@ impl<'a> Aligner<'a> {
         fields.see(index);
         let null_is_absent =
             field.absent == Absent::DefaultAsNull || (field.absent == Absent::Null && self.pass.by_meaning);
-        if null_is_absent && self.take_null()? {
+        if null_is_absent && self.take_none(&self.shape[field.node])? {
             return Ok(None);
         }
         self.enter(|_| Segment::Key(field.name.wire.to_owned()));

@@ -1,5 +1,6 @@
 mod bulk;
 mod measuring;
+mod no_choice;
 mod parts;
 mod repairs;
 mod stream;

@@ -105,3 +105,11 @@ async fn a_field_of_the_same_name_elsewhere_is_not_taken_for_the_part() {
     let team = Team::extract(&model.client(), TEXT).await.unwrap();
     assert_eq!((team.name.as_str(), team.lead.name.as_str()), ("Blue", "Ada"));
 }
+
+#[tokio::test]
+async fn a_reply_that_the_caller_has_is_repaired_in_parts_too() {
+    let bad = invoice(3, |invoice| invoice["lines"][1]["quantity"] = 0.into());
+    let client = Scripted::new().reply(r#"{"quantity": 2}"#).client().mode(Mode::Prompt);
+    let mended = Invoice::repair(&client, bad.to_string()).source(TEXT).await.unwrap();
+    assert_eq!(json!(mended), invoice(3, |_| ()));
+}

@@ -8,6 +8,7 @@ use json_repair::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::server::{Server, chat, ok};
 use crate::derive::zoo::for_each_type;
 
 struct Constrained<F>([ModeSupport; 1], F);
@@ -185,6 +186,48 @@ fn lowering_is_undone_and_dropped_rules_are_told_and_checked() {
         item(10.into(), &[])
     });
     assert_eq!(error.unwrap_err().issues()[0].to_string(), "[0].format: expected at most 9, got 10");
+}
+
+#[test]
+fn a_grammar_lets_an_optional_choice_be_none_after_its_quote_is_open() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Shirt {
+        #[llm(one_of = "red,blue")]
+        colour: Option<String>,
+    }
+    for colour in [json!("unknown"), Value::Null] {
+        let shirt = extract::<Shirt>(Dialect::GRAMMAR, move |_| json!({"colour": colour}));
+        assert_eq!(shirt.unwrap().colour, None);
+    }
+}
+
+#[tokio::test]
+async fn a_grammar_gets_many_choices_in_one_string_unless_that_loses_something() {
+    #[derive(Deserialize, LlmOutput)]
+    enum Size {
+        /// For children.
+        S,
+        M,
+        L,
+        XL,
+    }
+    #[derive(Deserialize, LlmOutput)]
+    #[allow(dead_code)]
+    struct Shirt {
+        #[llm(one_of = "red,blue,tan")]
+        colour: Option<String>,
+        #[llm(one_of = "a|b,c,d,e")]
+        code: String,
+        #[llm(non_empty)]
+        sizes: Vec<Size>,
+    }
+    let server = Server::playing([ok(chat("", "stop"))]).await;
+    assert!(Shirt::extract(&server.client("vllm"), "text").max_repairs(0).await.is_err());
+    let sketch = r#"{"colour": "red|blue|tan|unknown", "code": "a|b"|"c"|"d"|"e", "sizes": ["S" (For children)|"M"|"L"|"XL"]}"#;
+    assert_eq!(
+        server.seen()[0].body["messages"][0]["content"].as_str().unwrap().lines().last(),
+        Some(sketch)
+    );
 }
 
 #[test]
