@@ -3,6 +3,7 @@
 //! proc-macro-crate does this too, but with three more crates than our build budget has room for.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use toml::de::{DeTable, DeValue};
 
@@ -10,13 +11,24 @@ const PACKAGE: &str = "json-repair";
 const TABLES: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
 
 pub fn runtime_name() -> String {
+    // Kept by the manifest's text, since an editor's macro server outlives edits to it.
+    static LAST: Mutex<Option<((String, PathBuf), String)>> = Mutex::new(None);
+
     let folder = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from).unwrap_or_default();
-    key_in(&folder).as_deref().unwrap_or(PACKAGE).replace('-', "_")
+    let manifest = (std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default(), folder);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let (_, name) = match &mut *last {
+        Some(known) if known.0 == manifest => known,
+        last => {
+            let name = key_in(&manifest.0, &manifest.1).as_deref().unwrap_or(PACKAGE).replace('-', "_");
+            last.insert((manifest, name))
+        }
+    };
+    name.clone()
 }
 
-fn key_in(folder: &Path) -> Option<String> {
-    let text = std::fs::read_to_string(folder.join("Cargo.toml")).ok()?;
-    let manifest = DeValue::Table(DeTable::parse(&text).ok()?.into_inner());
+fn key_in(text: &str, folder: &Path) -> Option<String> {
+    let manifest = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
     let targets = entries(&manifest, "target").map(|(_, target)| target);
     let mut dependencies = [&manifest]
         .into_iter()
@@ -68,8 +80,7 @@ mod tests {
             ("[dependencies]\nserde.workspace = true\nshared.workspace = true", Some("shared")),
             ("[dependencies]\nserde = '1'", None),
         ] {
-            std::fs::write(member.join("Cargo.toml"), manifest).unwrap();
-            assert_eq!(super::key_in(&member).as_deref(), key, "{manifest}");
+            assert_eq!(super::key_in(manifest, &member).as_deref(), key, "{manifest}");
         }
         std::fs::remove_dir_all(root).unwrap();
     }

@@ -156,6 +156,6 @@ pub mod __private {
     pub use crate::__repair_prompt as repair_prompt;
     pub use crate::check::rule::passes;
     pub use crate::shape::blueprint::*;
-    pub use crate::shape::shaped::{Class, Measure, Shaped, Slot, partial_member};
+    pub use crate::shape::shaped::{Class, Measure, Shaped};
     pub use crate::shape::validation::{AlwaysPresent, Peel, Validation, recheck};
 }

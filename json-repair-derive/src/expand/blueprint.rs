@@ -67,14 +67,14 @@ fn struct_tag(model: &Type) -> Option<TokenStream> {
             __llm::FieldDecl {
                 rules: &[__llm::Rule::OneOf(&[#name])],
                 presence: __llm::Presence::Default,
-                ..__llm::FieldDecl::new(&[#tag], __llm::describe::<str>)
+                ..__llm::FieldDecl::new(#tag, <str as __llm::Shaped>::TYPE)
             },
         }
     })
 }
 
 fn converted_from(wire: &syn::Type) -> TokenStream {
-    let field = quote_spanned!(at(wire)=> __llm::FieldDecl::new(&[""], __llm::describe::<#wire>));
+    let field = quote_spanned!(at(wire)=> __llm::FieldDecl::new("", <#wire as __llm::Shaped>::TYPE));
     quote!(__llm::Body::Newtype(__llm::FieldDecl { recheck: __llm::Option::Some(__llm::recheck::<#wire>), ..#field }))
 }
 
@@ -101,10 +101,11 @@ fn field(model: &Type, field: &Field) -> TokenStream {
     let (names, ty) = (field.names(), field.wire_type());
     let describe = match field.attrs.schemars {
         Some(_) => quote_spanned!(at(ty)=> __llm::describe_by_schemars::<#ty>),
-        None => quote_spanned!(at(ty)=> __llm::describe::<#ty>),
+        None => quote_spanned!(at(ty)=> <#ty as __llm::Shaped>::TYPE),
     };
-    let plain = quote!(__llm::FieldDecl::new(&[#(#names),*], #describe));
-    let mut extras = Vec::new();
+    let name = names[0];
+    let plain = quote!(__llm::FieldDecl::new(#name, #describe));
+    let mut extras = Vec::from_iter((names.len() > 1).then(|| quote!(aliased: &[#(#names),*])));
     if !field.attrs.description.is_empty() || !field.attrs.examples.is_empty() {
         let notes = notes(&field.attrs);
         extras.push(quote!(notes: #notes));
@@ -138,8 +139,8 @@ fn presence(model: &Type, field: &Field) -> Option<TokenStream> {
 
 fn notes(attrs: &Attrs) -> TokenStream {
     let (description, examples) = (&attrs.description, &attrs.examples);
-    if description.is_empty() && examples.is_empty() {
-        return quote!(__llm::Notes::NONE);
+    if examples.is_empty() {
+        return quote!(__llm::Notes::new(#description));
     }
     quote!(__llm::Notes { description: #description, examples: &[#(#examples),*] })
 }

@@ -23,14 +23,6 @@ pub fn implementation(model: &Type) -> TokenStream {
     let (mirror, partial) = partial::view(model, &generics);
     let validate = validate::method(model);
     let measure = measure(model);
-    let slot = generics.params.is_empty().then(|| {
-        quote! {
-            fn slot() -> __llm::Option<&'static __llm::Slot> {
-                static SLOT: __llm::Slot = __llm::Slot::new();
-                __llm::Option::Some(&SLOT)
-            }
-        }
-    });
     quote! {
         #[allow(deprecated)]
         const _: () = {
@@ -43,7 +35,6 @@ pub fn implementation(model: &Type) -> TokenStream {
                 #partial
                 #validate
                 #measure
-                #slot
             }
         };
     }

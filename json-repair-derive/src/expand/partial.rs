@@ -60,7 +60,7 @@ fn twin(model: &Type, named: bool, generics: &Generics) -> (TokenStream, TokenSt
             _ if model.is_newtype() || field.serde.flatten() => {
                 quote_spanned!(span=> <#ty as __llm::Shaped>::partial(__json))
             }
-            true => quote_spanned!(span=> __llm::partial_member::<#ty>(__json, #key)),
+            true => quote_spanned!(span=> <#ty as __llm::Shaped>::partial_member(__json, #key)),
             false => quote_spanned!(span=> __json.get(#index).and_then(<#ty as __llm::Shaped>::partial)),
         };
         fields.push(quote_spanned!(span=> #vis #label __llm::Option<<#ty as __llm::Shaped>::Partial>));

@@ -58,13 +58,14 @@ fn arm(model: &Type, variant: &Variant) -> TokenStream {
 fn fields(body: &Body, is_newtype: bool, value_of: impl Fn(&Field) -> TokenStream) -> TokenStream {
     let walks = body.read().enumerate().map(|(index, field)| {
         let (value, key) = (value_of(field), field.names()[0]);
-        let span = at(&field.original.ty);
+        let (ty, span) = (&field.original.ty, at(&field.original.ty));
         let own = calls_through_option(&field.attrs, &value);
-        let inner = field.is_shaped().then(|| quote_spanned!(span=> __llm::Shaped::validate(#value, __v);));
+        let inner =
+            field.is_shaped().then(|| quote_spanned!(span=> <#ty as __llm::Shaped>::validate(#value, __v);));
         match body.style {
             _ if is_newtype || field.serde.flatten() => quote!(#inner #own),
             Style::Struct if own.is_empty() && inner.is_some() => {
-                quote_spanned!(span=> __v.member(#key, #value);)
+                quote_spanned!(span=> <#ty as __llm::Shaped>::validate_member(#value, #key, __v);)
             }
             Style::Struct => quote!(__v.enter(#key); #inner #own __v.leave();),
             _ => quote!(__v.enter_index(#index); #inner #own __v.leave();),

@@ -9,7 +9,7 @@ use super::validation::Finding;
 /// A link to another type. It is a function so that a type can refer to itself.
 pub type TypeRef = fn() -> (TypeId, Blueprint);
 
-pub fn describe<T: Shaped + ?Sized>() -> (TypeId, Blueprint) {
+pub(super) fn describe<T: Shaped + ?Sized>() -> (TypeId, Blueprint) {
     (TypeId::of::<T>(), T::BLUEPRINT)
 }
 
@@ -94,7 +94,11 @@ pub struct Notes {
 }
 
 impl Notes {
-    pub const NONE: Self = Self { description: "", examples: &[] };
+    pub const NONE: Self = Self::new("");
+
+    pub const fn new(description: &'static str) -> Self {
+        Self { description, examples: &[] }
+    }
 }
 
 pub enum Data {
@@ -127,8 +131,9 @@ pub struct VariantDecl {
 }
 
 pub struct FieldDecl {
-    /// The wire name, then its aliases.
-    pub names: &'static [&'static str],
+    pub name: &'static str,
+    /// The wire name, then its aliases, if it has any.
+    pub aliased: &'static [&'static str],
     pub ty: TypeRef,
     pub notes: Notes,
     pub rules: &'static [Rule],
@@ -138,8 +143,20 @@ pub struct FieldDecl {
 }
 
 impl FieldDecl {
-    pub const fn new(names: &'static [&'static str], ty: TypeRef) -> Self {
-        Self { names, ty, notes: Notes::NONE, rules: &[], presence: Presence::ByType, recheck: None }
+    pub const fn new(name: &'static str, ty: TypeRef) -> Self {
+        Self {
+            name,
+            aliased: &[],
+            ty,
+            notes: Notes::NONE,
+            rules: &[],
+            presence: Presence::ByType,
+            recheck: None,
+        }
+    }
+
+    pub(super) fn names(&'static self) -> &'static [&'static str] {
+        if self.aliased.is_empty() { std::slice::from_ref(&self.name) } else { self.aliased }
     }
 }
 

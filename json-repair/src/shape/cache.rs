@@ -3,29 +3,42 @@
 use std::any::TypeId;
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::blueprint::{TypeRef, describe};
+use super::blueprint::TypeRef;
 use super::graph::Shape;
 use super::resolve::resolve;
-use super::shaped::{Shaped, Slot};
+use super::shaped::Shaped;
 
+type Recent = Cell<Option<(TypeId, &'static Arc<Shape>)>>;
+
+const PLACES: usize = 61;
+
+/// A type that this thread has used lately takes no lock.
 #[inline]
 pub(crate) fn shape_of<T: Shaped>() -> &'static Arc<Shape> {
-    let slot = T::slot().unwrap_or_else(|| shared_slot(TypeId::of::<T>()));
-    slot.0.get_or_init(|| Arc::new(resolve(describe::<T> as TypeRef)))
+    thread_local!(static RECENT: [Recent; PLACES] = const { [const { Cell::new(None) }; PLACES] });
+
+    // Any number that differs between types will do, and a function's address costs no hash.
+    let (id, place) = (TypeId::of::<T>(), T::TYPE as usize % PLACES);
+    RECENT.with(|recent| match recent[place].get() {
+        Some((known, shape)) if known == id => shape,
+        _ => {
+            let shape = shared(id, T::TYPE);
+            recent[place].set(Some((id, shape)));
+            shape
+        }
+    })
 }
 
-/// The slot of a type that has none of its own. Repeated use of one type takes no lock.
-fn shared_slot(id: TypeId) -> &'static Slot {
-    static SLOTS: Mutex<BTreeMap<TypeId, &Slot>> = Mutex::new(BTreeMap::new());
-    thread_local!(static LAST: Cell<Option<(TypeId, &'static Slot)>> = const { Cell::new(None) });
+#[cold]
+fn shared(id: TypeId, ty: TypeRef) -> &'static Arc<Shape> {
+    static SHAPES: Mutex<BTreeMap<TypeId, &OnceLock<Arc<Shape>>>> = Mutex::new(BTreeMap::new());
 
-    if let Some((_, slot)) = LAST.get().filter(|(last, _)| *last == id) {
-        return slot;
-    }
-    let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let slot = *slots.entry(id).or_insert_with(|| Box::leak(Box::new(Slot::new())));
-    LAST.set(Some((id, slot)));
-    slot
+    let slot = *SHAPES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(id)
+        .or_insert_with(|| Box::leak(Box::default()));
+    slot.get_or_init(|| Arc::new(resolve(ty)))
 }

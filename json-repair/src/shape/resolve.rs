@@ -161,7 +161,7 @@ impl Resolver {
                         Presence::Flatten => self.inline(field.ty, field.rules),
                         _ => {
                             let member =
-                                Field::new(Name::new(field.names), self.field_node(field), absent(field));
+                                Field::new(Name::new(field.names()), self.field_node(field), absent(field));
                             Kind::Object(Object::closed(vec![Field { notes: field.notes, ..member }])).into()
                         }
                     };

@@ -1,11 +1,9 @@
 //! The trait that the derive implements. Not public API.
 #![allow(missing_docs)]
 
-use std::sync::{Arc, OnceLock};
-
 use serde_json::Value;
 
-use super::blueprint::Blueprint;
+use super::blueprint::{Blueprint, TypeRef, describe};
 use super::validation::Validation;
 
 /// A type whose wire form is known.
@@ -36,18 +34,18 @@ pub trait Shaped: 'static {
         Measure::Unknown
     }
 
-    /// Where the resolved shape is kept. Generic types have none: they would share the `static`.
-    fn slot() -> Option<&'static Slot> {
-        None
+    // The derive reaches a field's type through these three. They cost the compiler less than generic
+    // functions do, and for a type that lacks the trait they all give the same error, which it shows once.
+    const TYPE: TypeRef = describe::<Self>;
+
+    fn partial_member(object: &Value, key: &str) -> Option<Self::Partial> {
+        Self::partial(object.get(key)?)
     }
-}
 
-pub struct Slot(pub(super) OnceLock<Arc<super::Shape>>);
-
-impl Slot {
-    #[allow(clippy::new_without_default)]
-    pub const fn new() -> Self {
-        Self(OnceLock::new())
+    fn validate_member<'a>(&'a self, key: &'a str, validation: &mut Validation<'a>) {
+        validation.enter(key);
+        self.validate(validation);
+        validation.leave();
     }
 }
 
@@ -88,11 +86,6 @@ pub enum Measure<'a> {
     Number(String),
     Items(usize),
     Unknown,
-}
-
-/// The partial view of one member of an object.
-pub fn partial_member<T: Shaped>(object: &Value, key: &str) -> Option<T::Partial> {
-    T::partial(object.get(key)?)
 }
 
 /// The partial view of a type that shows only once it is whole.

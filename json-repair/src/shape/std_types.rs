@@ -24,11 +24,13 @@ macro_rules! leaf {
             const CLASS: Class = Class::$class;
             type Partial = Self;
 
+            // Inline, so that only the types in use are compiled.
+            #[inline]
             fn partial(json: &Value) -> Option<Self> {
                 partial_whole(json)
             }
 
-            $(fn measure(&self) -> Measure<'_> {
+            $(#[inline] fn measure(&self) -> Measure<'_> {
                 let $value = self;
                 $measure
             })?

@@ -46,10 +46,6 @@ impl<'a> Validation<'a> {
         self.steps.pop();
     }
 
-    pub fn member<T: Shaped>(&mut self, key: &'a str, value: &'a T) {
-        self.within(Step::Key(Measure::Text(key)), value);
-    }
-
     pub(super) fn entry<K: Shaped, V: Shaped>(&mut self, key: &'a K, value: &'a V) {
         self.within(Step::Key(key.measure()), key);
         self.within(Step::Key(key.measure()), value);
