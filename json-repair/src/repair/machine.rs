@@ -112,7 +112,10 @@ impl Machine {
             Ask::Whole { reply, error, with_source } => {
                 (repair(prompt::whole(source.filter(|_| *with_source), &shape, reply, error)), &shape)
             }
-            Ask::Parts { patch, error } => (repair(prompt::parts(source, patch, error)), &patch.asked),
+            Ask::Parts { patch, error } => {
+                let was_unanswered = self.report.attempts.last().is_some_and(Attempt::gave_no_parts);
+                (repair(prompt::parts(source, patch, error, was_unanswered)), &patch.asked)
+            }
             ask => {
                 let mut messages =
                     vec![message(Role::System, prompt::system(&shape, instructions, !support.shows_schema))];

@@ -101,7 +101,7 @@ pub(super) fn whole(source: Option<&str>, shape: &Shape, reply: &str, error: &Pa
 
 /// Each part is asked for as a question. Small models copy a bad choice that they are shown, and
 /// the sketch of a lone choice too, so they get neither.
-pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError) -> String {
+pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError, was_unanswered: bool) -> String {
     let mut prompt = source.map(|source| quoting(source, "\n\n")).unwrap_or_default();
     for (path, json) in patch.surroundings() {
         prompt += &format!("{path} is {json}\n");
@@ -118,7 +118,8 @@ pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError) -> 
         prompt += &format!("What is {subject}? It must be {}.\n", patch.asked.field_in_words(key));
         members.push(format!("{}: ...", quoted(key)));
     }
-    format!("{prompt}Reply with only {{{}}}", members.join(", "))
+    let ask = if was_unanswered { "Reply with this JSON object, filled in:" } else { "Reply with only" };
+    format!("{prompt}{ask} {{{}}}", members.join(", "))
 }
 
 /// Added to a request that would otherwise be the same as an earlier one, and so buy the same reply.

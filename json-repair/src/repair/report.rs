@@ -97,6 +97,10 @@ impl Attempt {
         self.error.as_ref().map_or(&[], ParseError::issues)
     }
 
+    pub(super) fn gave_no_parts(&self) -> bool {
+        matches!(self.purpose, Purpose::Parts(_)) && self.merged.is_none()
+    }
+
     /// Whether it gave the value.
     pub fn is_accepted(&self) -> bool {
         self.error.is_none() && self.finish == Finish::Complete

@@ -74,7 +74,10 @@ async fn missing_members_are_added_and_the_whole_is_checked_again() {
 #[tokio::test]
 async fn a_useless_reply_leaves_the_draft_as_it_was() {
     let bad = invoice(1, |invoice| invoice["total"] = "$9".into());
-    assert_eq!(extract(&[bad, json!("I cannot."), json!({"total": 9})]).await.0, invoice(1, |_| ()));
+    let (value, _, model) = extract(&[bad, json!("I cannot."), json!({"total": 9})]).await;
+    assert_eq!(value, invoice(1, |_| ()));
+    assert!(prompt(&model, 1).ends_with(r#"Reply with only {"total": ...}"#));
+    assert!(prompt(&model, 2).ends_with(r#"this JSON object, filled in: {"total": ...}"#));
 }
 
 #[tokio::test]
