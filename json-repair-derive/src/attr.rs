@@ -242,20 +242,27 @@ fn unknown_key(key: &str, place: Place) -> String {
     if let Some(home) = Place::ALL.into_iter().find(|other| other.keys().any(|known| known == key)) {
         return format!("`{key}` belongs on {}, not on {}", home.describe(), place.describe());
     }
-    let nearest = place.keys().min_by_key(|known| edit_distance(key, known)).unwrap_or_default();
+    // This measure favours a shared start, so a longer spelling finds its stem.
+    let likeness = |known: &&str| strsim::jaro_winkler(key, known);
+    let nearest = place.keys().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
     format!("unknown key `{key}`; the nearest known one is `{nearest}`")
 }
 
-fn edit_distance(from: &str, to: &str) -> usize {
-    let mut row: Vec<usize> = (0..=to.len()).collect();
-    for a in from.bytes() {
-        let mut diagonal = row[0];
-        row[0] += 1;
-        for (index, b) in to.bytes().enumerate() {
-            // Replacing costs as much as removing and adding, so a longer spelling finds its stem.
-            let best = if a == b { diagonal } else { row[index].min(row[index + 1]) + 1 };
-            diagonal = std::mem::replace(&mut row[index + 1], best);
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_likely_spelling_finds_its_key() {
+        for (written, meant) in [
+            ("oneof", "one_of"),
+            ("minimum", "min"),
+            ("max_length", "max_len"),
+            ("not_empty", "non_empty"),
+            ("patern", "pattern"),
+            ("desc", "description"),
+            ("examples", "example"),
+        ] {
+            let message = super::unknown_key(written, super::Place::Field);
+            assert!(message.ends_with(&format!("`{meant}`")), "{message}");
         }
     }
-    row[to.len()]
 }
