@@ -86,6 +86,10 @@ impl HttpModel {
         request: &Request,
         mut on_text: Option<&mut OnText<'_>>,
     ) -> Result<Reply, Early> {
+        let (url, is_ollama) = (&self.endpoints[0], self.preset.name == "ollama");
+        if is_ollama {
+            ollama::check_attachments(&self.transport, url, &self.model, request).await?;
+        }
         let mut draft = Draft::default();
         for _ in 0..=MOST_CONTINUATIONS {
             let earlier = std::mem::take(&mut draft.usage);
@@ -96,8 +100,11 @@ impl HttpModel {
                 break;
             }
         }
-        let url = &self.endpoints[0];
-        if draft.is_from_ollama || self.preset.name == "ollama" {
+        // Under another provider's name, Ollama shows itself only in its answer.
+        if draft.is_from_ollama && !is_ollama {
+            ollama::check_attachments(&self.transport, url, &self.model, request).await?;
+        }
+        if draft.is_from_ollama || is_ollama {
             ollama::check_context(&self.transport, url, &self.model, request, &mut draft).await?;
         }
         let no_finish = || {

@@ -1,13 +1,14 @@
-//! Unless it is told not to, Ollama shortens a prompt that is too long for its context, and drops the
-//! prompt's start when the reply fills the rest. Its OpenAI-compatible API and its older versions
-//! cannot be told, and answer 200, so the token counts are checked afterwards.
+//! Ollama answers 200 although the model saw only part of the request, so its answers are checked.
+//!
+//! It drops files that the model cannot take. Unless it is told not to, which its OpenAI-compatible
+//! API and its older versions cannot be, it also shortens a prompt that is too long for its context.
 
 use reqwest::Url;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::transport::Transport;
 use crate::provider::wire::Draft;
-use crate::repair::{ErrorKind, Finish, ModelError, Request};
+use crate::repair::{Attachment, ErrorKind, Finish, ModelError, Request};
 
 pub(super) const CONTEXT_ADVICE: &str =
     "shorten the text, or start the server with a larger OLLAMA_CONTEXT_LENGTH";
@@ -57,12 +58,40 @@ pub(super) async fn check_context(
     Ok(())
 }
 
-/// The context that the model is loaded with. Proxies and the hosted service do not tell.
+pub(super) async fn check_attachments(
+    transport: &Transport,
+    url: &Url,
+    model: &str,
+    request: &Request,
+) -> Result<(), ModelError> {
+    let refused = |message| Err(ModelError::new(ErrorKind::Rejected, message));
+    if request.attachments.is_empty() {
+        return Ok(());
+    }
+    if request.attachments.iter().any(Attachment::is_pdf) {
+        return refused("Ollama cannot read a PDF; pass its text, or attach its pages as images".to_owned());
+    }
+    let shown = ask(transport, url, "show", Some(json!({"model": model}))).await.unwrap_or_default();
+    match shown["capabilities"].as_array() {
+        Some(capabilities) if !capabilities.contains(&json!("vision")) => {
+            refused(format!("the model {model:?} cannot see images; use one with vision"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The context that the model is loaded with.
 async fn context_length(transport: &Transport, chat_url: &Url, model: &str) -> Option<u64> {
-    let running = if chat_url.path().ends_with("/api/chat") { "ps" } else { "../../api/ps" };
-    let mut response = transport.send(&chat_url.join(running).ok()?, None).await.ok()?;
-    let running: Value = serde_json::from_slice(&transport.bytes(&mut response).await.ok()?).ok()?;
+    let running = ask(transport, chat_url, "ps", None).await?;
     let is_ours =
         |name: &str| name.trim_end_matches(":latest").eq_ignore_ascii_case(model.trim_end_matches(":latest"));
     running["models"].as_array()?.iter().find(|entry| entry["name"].as_str().is_some_and(is_ours))?["context_length"].as_u64()
+}
+
+/// The answer of one of Ollama's own endpoints, which a proxy may hide.
+async fn ask(transport: &Transport, chat_url: &Url, endpoint: &str, body: Option<Value>) -> Option<Value> {
+    let api = if chat_url.path().ends_with("/api/chat") { "./" } else { "../../api/" };
+    let url = chat_url.join(&[api, endpoint].concat()).ok()?;
+    let mut response = transport.send(&url, body.map(|body| body.to_string().into())).await.ok()?;
+    serde_json::from_slice(&transport.bytes(&mut response).await.ok()?).ok()
 }

@@ -106,11 +106,6 @@ async fn options_and_files_go_where_each_provider_wants_them() {
             "/tools/0/function/strict": true, "/tools/0/function/parameters/type": "object",
             "/messages/1/content/0/image_url/url": "data:image/png;base64,cG5n", "/messages/1/content/1/file/file_data": "data:application/pdf;base64,cGRm"}),
         ),
-        (
-            "ollama",
-            json!({"/options/num_predict": 70, "/options/temperature": 0.5, "/think": "low",
-            "/tools/0/function/parameters/type": "object", "/messages/1/images/0": "cG5n"}),
-        ),
         ("llamacpp", json!({"/max_tokens": 70, "/tool_choice": "required"})),
         ("openrouter", json!({"/reasoning/effort": "low", "/provider/require_parameters": true})),
         (

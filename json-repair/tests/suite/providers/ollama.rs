@@ -89,3 +89,46 @@ async fn a_stream_of_lines_gives_a_value_only_after_its_last() {
     let error = Ticket::extract(&capped, TEXT).stream().next().await.unwrap().unwrap_err();
     assert!(error.to_string().contains("past the limit of 20 bytes"), "{error}");
 }
+
+/// A server whose model has these capabilities.
+async fn able_to(capabilities: &'static [&str]) -> Server {
+    Server::answering(move |_, seen| {
+        let mut compatible = chat(GOOD, "stop");
+        compatible["system_fingerprint"] = "fp_ollama".into();
+        ok(match seen.head.split(' ').nth(1) {
+            Some("/api/show") if seen.body["model"] == "m" => json!({"capabilities": capabilities}),
+            Some("/api/chat") => reply("ollama", GOOD, None),
+            _ => compatible,
+        })
+    })
+    .await
+}
+
+#[tokio::test]
+async fn options_and_images_go_where_it_wants_them() {
+    let server = able_to(&["completion", "vision"]).await;
+    let client = server.client("ollama").temperature(0.5).max_output_tokens(70).reasoning_effort("low");
+    let image = Attachment::image("image/png", *b"png");
+    Ticket::extract(&client, TEXT).mode(Mode::Tool).attach(image).await.unwrap();
+    let body = server.seen().remove(1).body;
+    assert_eq!(body["options"], json!({"num_predict": 70, "temperature": 0.5, "repeat_penalty": 1}));
+    let parameters = &body["tools"][0]["function"]["parameters"];
+    assert_eq!(
+        json!([body["think"], body["messages"][1]["images"], parameters["type"]]),
+        json!(["low", ["cG5n"], "object"])
+    );
+}
+
+#[tokio::test]
+async fn a_file_that_the_model_would_not_see_is_an_error() {
+    for provider in ["ollama", "vllm"] {
+        for (capabilities, file, cause) in [
+            (&["completion"][..], Attachment::image("image/png", *b"png"), "cannot see images"),
+            (&["completion", "vision"], Attachment::pdf(*b"pdf"), "cannot read a PDF"),
+        ] {
+            let client = able_to(capabilities).await.client(provider);
+            let error = Ticket::extract(&client, TEXT).attach(file).await.unwrap_err();
+            assert!(error.to_string().contains(cause), "{provider}: {error}");
+        }
+    }
+}
