@@ -241,10 +241,10 @@ impl ScalarDe<'_> {
             Scalar::Signed(number) => visitor.visit_i64(number),
             Scalar::Float(number) => visitor.visit_f64(number),
             Scalar::Single(number) => visitor.visit_f32(number),
-            Scalar::Wide(negative, high, low) => match u128::from(high) << 64 | u128::from(low) {
-                size if negative => visitor.visit_i128((size as i128).wrapping_neg()),
-                size => visitor.visit_u128(size),
-            },
+            Scalar::Wide(high, low) => visitor.visit_u128(u128::from(high) << 64 | u128::from(low)),
+            Scalar::WideNegative(high, low) => {
+                visitor.visit_i128((i128::from(high) << 64 | i128::from(low)).wrapping_neg())
+            }
             Scalar::Digits(_) if !super::scalar::NUMBERS_KEEP_DIGITS => visitor.visit_unit(),
             // This is how serde_json's own parser hands over a number whose digits it keeps.
             Scalar::Digits(text) => visitor.visit_map(MapDeserializer::new(

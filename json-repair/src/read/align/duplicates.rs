@@ -6,12 +6,14 @@ use super::scalar::Scalar;
 use super::{Aligner, Pass, Stop};
 use crate::check::{Cause, Layer};
 use crate::read::fix::FixKind;
+use crate::read::scan::Text;
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Node, Object, Segment, hash};
 
 const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Quick rather than strong: equal hashes lead to a second look, and at worst to a refusal.
+#[inline]
 fn quick_hash(text: &str) -> u64 {
     let mix = |hash: u64, word: u64| {
         let product = u128::from(hash ^ word) * u128::from(MIXER);
@@ -43,7 +45,8 @@ impl<'a> Aligner<'a> {
             Scalar::Name(name) => of_text(name),
             Scalar::Unsigned(number) => number,
             Scalar::Signed(number) => hash(number),
-            Scalar::Wide(negative, high, low) => hash((negative, high, low)),
+            Scalar::Wide(high, low) => hash((high, low)),
+            Scalar::WideNegative(high, low) => !hash((high, low)),
             Scalar::Float(number) => number.to_bits(),
             Scalar::Single(number) => number.to_bits().into(),
             Scalar::Bool(flag) => flag.into(),
@@ -51,7 +54,13 @@ impl<'a> Aligner<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(super) fn remember_plain_key(&mut self, key: Text) {
+        if self.pass.checks {
+            self.key_hashes.push(quick_hash(self.scan.get(key)));
+        }
+    }
+
     pub(super) fn remember_key(&mut self, node: &Node, key: Scalar) {
         if self.pass.checks {
             self.key_hashes.push(self.key_hash(node, key, quick_hash));

@@ -20,7 +20,9 @@ pub(super) struct Entries<'a> {
 
 #[derive(Clone, Copy)]
 enum Form {
-    Object,
+    /// An object whose keys are any text.
+    Plain,
+    Typed,
     /// A list of `{"key", "value"}`, and where the current one ends.
     Pairs(Option<usize>),
     Variant,
@@ -33,10 +35,15 @@ impl<'a> Aligner<'a> {
         let (key, value, form) = match node.kind {
             Kind::Map { key, value, .. } => {
                 let is_list = self.scan.byte_at(start) == Some(b'[');
-                (&self.shape[key], &self.shape[value], if is_list { Form::Pairs(None) } else { Form::Object })
+                let form = match &self.shape[key] {
+                    _ if is_list => Form::Pairs(None),
+                    Node { kind: Kind::Text(None), rules: None, .. } => Form::Plain,
+                    _ => Form::Typed,
+                };
+                (&self.shape[key], &self.shape[value], form)
             }
             Kind::External { .. } => (&ANY, &ANY, Form::Variant),
-            _ => (&ANY, &ANY, Form::Object),
+            _ => (&ANY, &ANY, Form::Plain),
         };
         self.scan.open()?;
         Ok(Entries {
@@ -56,6 +63,21 @@ impl<'a> Aligner<'a> {
         &mut self,
         entries: &mut Entries<'a>,
     ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+        if !matches!(entries.form, Form::Plain) {
+            return self.next_unusual_entry(entries);
+        }
+        if !self.scan.next_entry(entries.count == 0, b'}')? {
+            return self.close_entries(entries).map(|()| None);
+        }
+        entries.count += 1;
+        let key = self.scan.key()?;
+        self.enter(|this| Segment::Key(this.scan.get(key).to_owned()));
+        self.remember_plain_key(key);
+        Ok(Some((Scalar::Text(key), entries.value)))
+    }
+
+    #[inline(never)]
+    fn next_unusual_entry(&mut self, entries: &mut Entries<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop> {
         let closer = match entries.form {
             Form::Pairs(end) => {
                 self.scan.pos = end.unwrap_or(self.scan.pos);

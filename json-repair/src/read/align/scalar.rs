@@ -8,14 +8,17 @@ use crate::shape::name::{self, Found};
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Node, Rules, Variant, find_variant};
 
+/// The tag is a whole word: with a byte, every move of one is a misaligned copy that stalls the CPU.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub(super) enum Scalar {
     Null,
     Bool(bool),
     Unsigned(u64),
     Signed(i64),
-    /// An integer beyond 64 bits, by its sign and the halves of its size.
-    Wide(bool, u64, u64),
+    /// An integer beyond 64 bits, by the halves of its size.
+    Wide(u64, u64),
+    WideNegative(u64, u64),
     Float(f64),
     Single(f32),
     Text(Text),
@@ -100,7 +103,7 @@ impl<'a> Aligner<'a> {
         let mut as_text = || {
             self.scan.decoded.clear();
             self.scan.decoded.push_str(digits);
-            Text::Decoded
+            Text::DECODED
         };
         match node.kind {
             Kind::Integer { min, max } => self.integer(node, (min, max), number, digits, at),
@@ -158,7 +161,8 @@ impl<'a> Aligner<'a> {
         Ok(match (number.negative && size > 0, u64::try_from(size)) {
             (false, Ok(size)) => Scalar::Unsigned(size),
             (true, Ok(size)) if size <= 1 << 63 => Scalar::Signed((size as i64).wrapping_neg()),
-            (negative, _) => Scalar::Wide(negative, (size >> 64) as u64, size as u64),
+            (false, _) => Scalar::Wide((size >> 64) as u64, size as u64),
+            (true, _) => Scalar::WideNegative((size >> 64) as u64, size as u64),
         })
     }
 

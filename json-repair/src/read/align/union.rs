@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Aligner, Pass, Stop};
 use crate::check::Cause;
 use crate::check::rule::one_of;
+use crate::read::scan::Number;
 use crate::shape::name::{self, Found};
 use crate::shape::{Kind, Node, NodeId, Segment, find_variant};
 
@@ -139,8 +140,8 @@ impl<'a> Aligner<'a> {
                 }
                 Verdict::Variant(0)
             }
-            // No trial is needed for text that any string fits, or for the only variant of its sort.
-            (_, Some(text @ Node { kind: Kind::Text(None), .. })) => return Ok(text),
+            // No trial is needed for a scalar that plainly fits, or for the only variant of its sort.
+            (_, Some(first)) if self.plainly_fits(first) => return Ok(first),
             (_, Some(only))
                 if is_container(only) && matches!(byte, b'{' | b'[') && alike.next().is_none() =>
             {
@@ -160,6 +161,21 @@ impl<'a> Aligner<'a> {
                     earlier + 1
                 )
             })),
+        }
+    }
+
+    /// Whether the scalar at the cursor, which is of `node`'s sort, is sure to fit it as written.
+    #[inline]
+    fn plainly_fits(&self, node: &Node) -> bool {
+        let number = || Number::scan(self.scan.rest().as_bytes()).ok();
+        match node.kind {
+            Kind::Text(None) => true,
+            Kind::Integer { min, max } => number().is_some_and(|number| {
+                let size = number.small_integer().map(i128::from);
+                size.map(|size| if number.negative { -size } else { size })
+                    .is_some_and(|value| value >= min && (value < 0 || value.unsigned_abs() <= max))
+            }),
+            _ => false,
         }
     }
 

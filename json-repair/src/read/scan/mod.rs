@@ -285,7 +285,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn key(&mut self) -> Result<Text, Halt> {
         let start = self.pos;
-        let key = if self.at_string() { self.string()? } else { self.bare_key()? };
+        let key = if self.at_string() { self.string()? } else { Text(start, self.bare_key()?) };
         if self.peek()? != b':' {
             let cause = if self.byte_at(start) == Some(b'"') { Cause::Form } else { Cause::Data };
             return Err(self.syntax(
@@ -309,14 +309,16 @@ impl<'a> Scanner<'a> {
         self.pos + ascii + rest[ascii..].find(|c| !is_key_char(c)).unwrap_or(rest.len() - ascii)
     }
 
-    fn bare_key(&mut self) -> Result<Text, Halt> {
+    /// Gives where it ends.
+    #[inline]
+    fn bare_key(&mut self) -> Result<usize, Halt> {
         let (start, end) = (self.pos, self.word_end());
         if start == end || self.rest().starts_with(['.', '-']) {
             return Err(self.syntax(start, "expected a key in double quotes", Cause::Form));
         }
         self.repair(start, FixKind::BareKey);
         self.pos = end;
-        Ok(Text::Raw(start, end))
+        Ok(end)
     }
 
     /// Reads `true`, `false` or `null`. Anything else that is no string, number or bracket ends here.

@@ -27,7 +27,7 @@ fn digits(bytes: &[u8], mut at: usize, value: &mut u64) -> usize {
 impl Number {
     /// The number that `bytes` start with, or where it goes wrong.
     #[inline(always)]
-    fn scan(bytes: &[u8]) -> Result<Self, usize> {
+    pub fn scan(bytes: &[u8]) -> Result<Self, usize> {
         let negative = bytes.first() == Some(&b'-');
         let (start, mut value) = (usize::from(negative), 0);
         let whole_end = digits(bytes, start, &mut value);

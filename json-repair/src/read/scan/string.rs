@@ -5,12 +5,13 @@ use super::{Halt, Scanner, is_blank, run};
 use crate::check::Cause;
 use crate::read::fix::FixKind;
 
-/// A string that was read.
+/// A string that was read: its span in the reply. Two words, so that it travels in registers.
 #[derive(Clone, Copy)]
-pub(in crate::read) enum Text {
-    Raw(usize, usize),
+pub(in crate::read) struct Text(pub(super) usize, pub(super) usize);
+
+impl Text {
     /// In [`Scanner::decoded`], until the next string.
-    Decoded,
+    pub const DECODED: Self = Self(usize::MAX, 0);
 }
 
 /// A string being read. After a cut, reading can go on from here when there is more text.
@@ -47,8 +48,8 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn get(&self, text: Text) -> &str {
         match text {
-            Text::Raw(start, end) => &self.text[start..end],
-            Text::Decoded => &self.decoded,
+            Text(usize::MAX, _) => &self.decoded,
+            Text(start, end) => &self.text[start..end],
         }
     }
 
@@ -58,7 +59,7 @@ impl<'a> Scanner<'a> {
         let (bytes, start) = (self.text.as_bytes(), self.pos + 1);
         let quote = bytes[self.pos];
         if !quote.is_ascii() {
-            return self.string_slowly(None);
+            return self.string_slowly(None).map(|()| Text::DECODED);
         }
         let end = run::plain_end(bytes, start, quote);
         match bytes.get(end..end + 2) {
@@ -67,22 +68,21 @@ impl<'a> Scanner<'a> {
                     self.repair(self.pos, FixKind::Quotes);
                 }
                 self.pos = end + 1;
-                Ok(Text::Raw(start, end))
+                Ok(Text(start, end))
             }
-            _ => self.string_slowly(Some(end)),
+            _ => self.string_slowly(Some(end)).map(|()| Text::DECODED),
         }
     }
 
     /// The text up to `plain_end` is known to need no decoding.
     #[inline(never)]
-    fn string_slowly(&mut self, plain_end: Option<usize>) -> Result<Text, Halt> {
+    fn string_slowly(&mut self, plain_end: Option<usize>) -> Result<(), Halt> {
         let mut string = self.open_string();
         if let Some(end) = plain_end {
             self.decoded.push_str(&self.text[self.pos..end]);
             self.pos = end;
         }
-        self.continue_string(&mut string)?;
-        Ok(Text::Decoded)
+        self.continue_string(&mut string)
     }
 
     pub fn open_string(&mut self) -> OpenString {

@@ -53,3 +53,20 @@ fn deep_unions_end() {
     assert!(Loose::parse_reply(nested(r#"{"x": "1"}"#)).is_ok());
     assert!(Loose::parse_reply(nested("null")).is_err());
 }
+
+#[test]
+fn an_integer_is_the_first_variant_that_holds_it() {
+    #[derive(Debug, PartialEq, serde::Deserialize, LlmOutput)]
+    #[serde(untagged)]
+    enum Amount {
+        Small(i8),
+        Large(u64),
+        Real(f64),
+    }
+    use Amount::*;
+    assert_eq!(
+        Vec::<Amount>::parse_reply("[-128, 127, 128, -129, 1.5, 18446744073709551615]").unwrap(),
+        [Small(-128), Small(127), Large(128), Real(-129.0), Real(1.5), Large(u64::MAX)]
+    );
+    assert!(Vec::<Amount>::parse_reply("[12px]").is_err());
+}
