@@ -35,7 +35,7 @@ pub trait Shaped: 'static {
     }
 
     // The derive reaches a field's type through these three. They cost the compiler less than generic
-    // functions do, and for a type that lacks the trait they all give the same error, which it shows once.
+    // functions do, and repeat its error less for a type that lacks the trait.
     const TYPE: TypeRef = describe::<Self>;
 
     fn partial_member(object: &Value, key: &str) -> Option<Self::Partial> {
