@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Body, Draft, Undecoded, Wire, base64_of, or_default};
+use super::{Body, Draft, Undecoded, Wire, as_parts, base64_of, or_default, turns};
 use crate::repair::{Attachment, Finish, Mode, Request, Role};
 
 /// The field is required. Thinking spends it too, so it is not small.
@@ -24,16 +24,9 @@ impl Wire for Messages {
     }
 
     fn body<'a>(&self, model: &str, request: &'a Request, stream: bool) -> Body<'a> {
-        let (system, turns): (Vec<_>, Vec<_>) =
+        let (system, others): (Vec<_>, Vec<_>) =
             request.messages.iter().partition(|message| message.role == Role::System);
-        let mut messages: Vec<_> = turns
-            .iter()
-            .map(|message| json!({"role": message.role.as_str(), "content": message.text}))
-            .collect();
-        if let Some(last) = messages.last_mut().filter(|_| !request.attachments.is_empty()) {
-            let text = json!({"type": "text", "text": last["content"].take()});
-            last["content"] = request.attachments.iter().map(block).chain([text]).collect();
-        }
+        let messages = turns(others, &request.attachments, as_parts(block));
         let mut body = Body::new(
             json!({"model": model, "max_tokens": request.max_output_tokens.unwrap_or(OUTPUT_LIMIT_IF_UNSET)}),
         );

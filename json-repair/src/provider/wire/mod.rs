@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 pub(super) use body::Body;
 
-use crate::repair::{Attachment, Finish, Reply, Request, Usage};
+use crate::repair::{Attachment, Finish, Message, Reply, Request, Usage};
 
 pub(super) trait Wire: Sync {
     /// What follows the base URL.
@@ -87,13 +87,26 @@ fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
-/// The messages as Chat Completions and Ollama both have them.
-fn role_and_content(request: &Request) -> Vec<Value> {
-    request
-        .messages
-        .iter()
-        .map(|message| json!({"role": message.role.as_str(), "content": message.text}))
-        .collect()
+/// Messages as roles and contents. `attach` puts the attachments, if there are any, on the last.
+fn turns<'a>(
+    messages: impl IntoIterator<Item = &'a Message>,
+    attachments: &[Attachment],
+    attach: impl FnOnce(&mut Value, &[Attachment]),
+) -> Vec<Value> {
+    let turn = |message: &Message| json!({"role": message.role.as_str(), "content": message.text});
+    let mut turns: Vec<_> = messages.into_iter().map(turn).collect();
+    if let Some(last) = turns.last_mut().filter(|_| !attachments.is_empty()) {
+        attach(last, attachments);
+    }
+    turns
+}
+
+/// Attaches by making the content a list: a `part` for each file, and then the text.
+fn as_parts(part: fn(&Attachment) -> Value) -> impl FnOnce(&mut Value, &[Attachment]) {
+    move |turn, attachments| {
+        let text = json!({"type": "text", "text": turn["content"].take()});
+        turn["content"] = attachments.iter().map(part).chain([text]).collect();
+    }
 }
 
 fn base64_of(attachment: &Attachment) -> String {

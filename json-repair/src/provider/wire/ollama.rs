@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Body, Draft, Undecoded, Wire, base64_of, or_default, role_and_content};
+use super::{Body, Draft, Undecoded, Wire, base64_of, or_default, turns};
 use crate::repair::{Finish, Mode, Request, Usage};
 
 pub(in crate::provider) struct Chat;
@@ -17,10 +17,9 @@ impl Wire for Chat {
     }
 
     fn body<'a>(&self, model: &str, request: &'a Request, stream: bool) -> Body<'a> {
-        let mut messages = role_and_content(request);
-        if let Some(last) = messages.last_mut().filter(|_| !request.attachments.is_empty()) {
-            last["images"] = request.attachments.iter().map(base64_of).collect();
-        }
+        let messages = turns(&request.messages, &request.attachments, |last, images| {
+            last["images"] = images.iter().map(base64_of).collect();
+        });
         let mut body =
             Body::new(json!({"model": model, "stream": stream, "truncate": false, "shift": false}));
         body.set(&["messages"], Some(messages));

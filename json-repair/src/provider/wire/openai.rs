@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Body, Draft, Undecoded, Wire, base64_of, or_default, role_and_content};
+use super::{Body, Draft, Undecoded, Wire, as_parts, base64_of, or_default, turns};
 use crate::repair::{Attachment, Finish, Mode, Request, Usage};
 
 /// Where the servers of this family differ.
@@ -45,11 +45,7 @@ impl Wire for ChatCompletions {
     }
 
     fn body<'a>(&self, model: &str, request: &'a Request, stream: bool) -> Body<'a> {
-        let mut messages = role_and_content(request);
-        if let Some(last) = messages.last_mut().filter(|_| !request.attachments.is_empty()) {
-            let text = json!({"type": "text", "text": last["content"].take()});
-            last["content"] = request.attachments.iter().map(part).chain([text]).collect();
-        }
+        let messages = turns(&request.messages, &request.attachments, as_parts(part));
         let mut body = Body::new(json!({"model": model}));
         body.set(&["messages"], Some(messages));
         body.set(&[self.limit_field], request.max_output_tokens);
