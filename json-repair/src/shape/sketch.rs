@@ -189,10 +189,10 @@ impl Writer<'_> {
             Kind::Option(inner, none) => {
                 let (text, inner_remarks) = self.reference(*inner);
                 remarks.extend(inner_remarks);
-                self.either(
-                    [text, if *none == NoneAs::Null { "null".to_owned() } else { quoted(NO_CHOICE) }]
-                        .into_iter(),
-                )
+                match none {
+                    NoneAs::Null => text + self.or + "null",
+                    NoneAs::Choice => text + self.or + &quoted(NO_CHOICE),
+                }
             }
             Kind::List { item, set } => {
                 remarks.extend(set.then(|| "no duplicates".to_owned()));

@@ -31,6 +31,15 @@ pub(super) enum Scalar {
 /// Whether another crate turned on serde_json's `arbitrary_precision`, which makes a number a string.
 pub(super) const NUMBERS_KEEP_DIGITS: bool = size_of::<serde_json::Number>() > 16;
 
+/// Whether the integer of this sign and size is from `min` to `max`.
+#[inline]
+pub(super) fn is_in_range(negative: bool, size: u128, (min, max): (i128, u128)) -> bool {
+    match negative && size > 0 {
+        true => min < 0 && size <= min.unsigned_abs(),
+        false => size <= max && (min <= 0 || size >= min.unsigned_abs()),
+    }
+}
+
 impl<'a> Aligner<'a> {
     #[inline(always)]
     pub(super) fn scalar(&mut self, node: &'a Node, byte: u8) -> Result<Scalar, Stop> {
@@ -151,10 +160,7 @@ impl<'a> Aligner<'a> {
             }
             self.convert(node, at, FixKind::ScalarType)?;
         }
-        let in_range = |&size: &u128| match number.negative && size > 0 {
-            true => min < 0 && size <= min.unsigned_abs(),
-            false => size <= max && (min <= 0 || size >= min.unsigned_abs()),
-        };
+        let in_range = |&size: &u128| is_in_range(number.negative, size, (min, max));
         let Some(size) = number.magnitude(digits).filter(in_range) else {
             return Err(self.wanted(format_args!("an integer from {min} to {max}"), at));
         };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::scalar::is_in_range;
 use super::{Aligner, Pass, Stop};
 use crate::check::Cause;
 use crate::check::rule::one_of;
@@ -171,9 +172,9 @@ impl<'a> Aligner<'a> {
         match node.kind {
             Kind::Text(None) => true,
             Kind::Integer { min, max } => number().is_some_and(|number| {
-                let size = number.small_integer().map(i128::from);
-                size.map(|size| if number.negative { -size } else { size })
-                    .is_some_and(|value| value >= min && (value < 0 || value.unsigned_abs() <= max))
+                number
+                    .small_integer()
+                    .is_some_and(|size| is_in_range(number.negative, size.into(), (min, max)))
             }),
             _ => false,
         }
