@@ -17,7 +17,10 @@ pub fn race(contenders: &mut [Contender]) -> Vec<f64> {
         start.elapsed()
     };
     let calls_per_batch = |work: &mut Contender| {
-        (0..).map(|power| 1 << power).find(|&calls| time(work, calls) >= BATCH).unwrap()
+        (0..)
+            .map(|power| 1 << power)
+            .find(|&calls| time(work, calls) >= BATCH)
+            .unwrap()
     };
     let calls: Vec<u32> = contenders.iter_mut().map(calls_per_batch).collect();
     let mut samples = vec![Vec::new(); contenders.len()];

@@ -58,8 +58,13 @@ pub fn ticket() -> Ticket {
 }
 
 pub fn invoice(lines: u32) -> Invoice {
-    let items =
-        ["Oak table", "Desk lamp with dimmer", "Cable", "Ergonomic chair, grey", "Whiteboard markers"];
+    let items = [
+        "Oak table",
+        "Desk lamp with dimmer",
+        "Cable",
+        "Ergonomic chair, grey",
+        "Whiteboard markers",
+    ];
     let line = |n: u32| Line {
         item: format!("{} {n}", items[n as usize % 5]),
         quantity: n * 7 % 40 + 1,
@@ -82,13 +87,22 @@ pub fn edit(functions: usize) -> Edit {
             "fn greet_{n}(name: &str) -> String {{\n\tlet path = \"C:\\\\users\";\n\tformat!(\"Hello, {{name}}! You are visitor number {n}.\")\n}}\n\n"
         )
     };
-    Edit { path: "src/greet.rs".into(), code: (0..functions).map(function).collect() }
+    Edit {
+        path: "src/greet.rs".into(),
+        code: (0..functions).map(function).collect(),
+    }
 }
 
 pub fn steps(count: u64) -> Vec<Step> {
     let step = |n| match n % 3 {
-        0 => Step::Search { query: format!("tide tables for harbour {n}"), limit: Some(5) },
-        1 => Step::Fetch { id: n * 7919, tags: vec!["urgent".into(), "billing".into()] },
+        0 => Step::Search {
+            query: format!("tide tables for harbour {n}"),
+            limit: Some(5),
+        },
+        1 => Step::Fetch {
+            id: n * 7919,
+            tags: vec!["urgent".into(), "billing".into()],
+        },
         _ => Step::Finish,
     };
     (0..count).map(step).collect()

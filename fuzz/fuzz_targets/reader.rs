@@ -46,7 +46,11 @@ fn check<T: LlmOutput + Serialize + Debug + Send>(reply: &str, chunk_chars: usiz
         assert_eq!(*value, json!(strict.value));
     }
     // The loop sees the same reply again for each repair, so it must end as the reader does.
-    let client = Scripted::new().reply(reply).reply(reply).chunk_chars(chunk_chars).client();
+    let client = Scripted::new()
+        .reply(reply)
+        .reply(reply)
+        .chunk_chars(chunk_chars)
+        .client();
     let mut events = T::extract(&client, "text").max_repairs(1).stream();
     let mut last = None;
     while let Some(event) = events.next().now_or_never().unwrap() {
@@ -60,11 +64,16 @@ fn check<T: LlmOutput + Serialize + Debug + Send>(reply: &str, chunk_chars: usiz
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Some((&choice, Ok(reply))) = data.split_first().map(|(choice, rest)| (choice, str::from_utf8(rest)))
+    let Some((&choice, Ok(reply))) = data
+        .split_first()
+        .map(|(choice, rest)| (choice, str::from_utf8(rest)))
     else {
         return;
     };
-    if let (Ok(ours), Ok(standard)) = (Value::parse_reply(reply), serde_json::from_str::<Value>(reply)) {
+    if let (Ok(ours), Ok(standard)) = (
+        Value::parse_reply(reply),
+        serde_json::from_str::<Value>(reply),
+    ) {
         assert_eq!(ours, standard);
     }
     let checks = [

@@ -37,10 +37,21 @@ impl Place {
         let (rules, others): (&[_], &[_]) = match self {
             Self::Type => (
                 &[],
-                &["description", "example", "validate", "wire", "allow_extra_keys", "repair_prompt", "crate"],
+                &[
+                    "description",
+                    "example",
+                    "validate",
+                    "wire",
+                    "allow_extra_keys",
+                    "repair_prompt",
+                    "crate",
+                ],
             ),
             Self::Variant => (&[], &["description", "example", "wire"]),
-            Self::Field => (RULES, &["description", "example", "validate", "wire", "schemars"]),
+            Self::Field => (
+                RULES,
+                &["description", "example", "validate", "wire", "schemars"],
+            ),
             Self::Each => (RULES, &["validate"]),
         };
         rules.iter().chain(others).copied()
@@ -92,10 +103,15 @@ pub enum RuleKind {
 
 impl Attrs {
     pub fn read(errors: &Ctxt, attrs: &[Attribute], place: Place) -> Self {
-        let mut read = Self { description: doc_comment(attrs), ..Self::default() };
+        let mut read = Self {
+            description: doc_comment(attrs),
+            ..Self::default()
+        };
         let mut seen = Vec::new();
         for attr in attrs.iter().filter(|attr| attr.path().is_ident("llm")) {
-            if let Err(error) = attr.parse_nested_meta(|meta| read.entry(errors, &meta, place, &mut seen)) {
+            if let Err(error) =
+                attr.parse_nested_meta(|meta| read.entry(errors, &meta, place, &mut seen))
+            {
                 errors.syn_error(error);
             }
         }
@@ -142,7 +158,11 @@ impl Attrs {
             "schemars" => self.schemars = Some(meta.path.span()),
             "allow_extra_keys" => self.allow_extra_keys = true,
             "repair_prompt" => self.repair_prompt = Some(meta.value()?.parse()?),
-            _ => self.rules.push(Rule { kind: rule(errors, &key, meta)?, span: meta.path.span(), key }),
+            _ => self.rules.push(Rule {
+                kind: rule(errors, &key, meta)?,
+                span: meta.path.span(),
+                key,
+            }),
         }
         Ok(())
     }
@@ -174,7 +194,11 @@ fn rule(errors: &Ctxt, key: &str, meta: &ParseNestedMeta) -> syn::Result<RuleKin
 
 fn bare_or_quoted<T: syn::parse::Parse>(meta: &ParseNestedMeta) -> syn::Result<T> {
     let value = meta.value()?;
-    if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
+    if value.peek(LitStr) {
+        value.parse::<LitStr>()?.parse()
+    } else {
+        value.parse()
+    }
 }
 
 fn choices(meta: &ParseNestedMeta) -> syn::Result<Vec<String>> {
@@ -207,7 +231,10 @@ fn number_text(literal: &Lit) -> Option<String> {
         Lit::Float(float) => float.base10_digits(),
         _ => return None,
     };
-    digits.parse::<f64>().is_ok_and(f64::is_finite).then(|| digits.trim_end_matches('.').to_owned())
+    digits
+        .parse::<f64>()
+        .is_ok_and(f64::is_finite)
+        .then(|| digits.trim_end_matches('.').to_owned())
 }
 
 fn number(meta: &ParseNestedMeta) -> syn::Result<String> {
@@ -229,22 +256,41 @@ fn example(meta: &ParseNestedMeta) -> syn::Result<String> {
 fn doc_comment(attrs: &[Attribute]) -> String {
     let text = |attr: &Attribute| match &attr.meta {
         Meta::NameValue(doc) if doc.path.is_ident("doc") => match &doc.value {
-            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+            Expr::Lit(syn::ExprLit {
+                lit: Lit::Str(text),
+                ..
+            }) => Some(text.value()),
             _ => None,
         },
         _ => None,
     };
     let whole = attrs.iter().filter_map(text).collect::<Vec<_>>().join("\n");
-    whole.lines().map(str::trim).collect::<Vec<_>>().join("\n").trim().to_owned()
+    whole
+        .lines()
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim()
+        .to_owned()
 }
 
 fn unknown_key(key: &str, place: Place) -> String {
-    if let Some(home) = Place::ALL.into_iter().find(|other| other.keys().any(|known| known == key)) {
-        return format!("`{key}` belongs on {}, not on {}", home.describe(), place.describe());
+    if let Some(home) = Place::ALL
+        .into_iter()
+        .find(|other| other.keys().any(|known| known == key))
+    {
+        return format!(
+            "`{key}` belongs on {}, not on {}",
+            home.describe(),
+            place.describe()
+        );
     }
     // This measure favours a shared start, so a longer spelling finds its stem.
     let likeness = |known: &&str| strsim::jaro_winkler(key, known);
-    let nearest = place.keys().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    let nearest = place
+        .keys()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .unwrap_or_default();
     format!("unknown key `{key}`; the nearest known one is `{nearest}`")
 }
 

@@ -27,7 +27,9 @@ pub fn misuse(errors: &Ctxt, model: &Type) {
         placeholders(errors, template);
     }
     for variant in model.variants() {
-        if let (Some(function), true) = (variant.serde.deserialize_with(), variant.is_read_by_field()) {
+        if let (Some(function), true) =
+            (variant.serde.deserialize_with(), variant.is_read_by_field())
+        {
             errors.error_spanned_by(function, HIDDEN_WIRE_TYPE);
         }
     }
@@ -42,8 +44,7 @@ pub fn misuse(errors: &Ctxt, model: &Type) {
     }
 }
 
-const HIDDEN_WIRE_TYPE: &str =
-    "`with` and `deserialize_with` hide what the model must write: state it, as in `#[llm(wire = String)]`";
+const HIDDEN_WIRE_TYPE: &str = "`with` and `deserialize_with` hide what the model must write: state it, as in `#[llm(wire = String)]`";
 
 fn fail(errors: &Ctxt, span: Span, message: impl std::fmt::Display) {
     errors.syn_error(syn::Error::new(span, message));
@@ -53,9 +54,10 @@ fn wire_type(errors: &Ctxt, field: &Field) {
     if let (Some(function), true) = (field.serde.deserialize_with(), field.is_shaped()) {
         errors.error_spanned_by(function, HIDDEN_WIRE_TYPE);
     }
-    if let (Some(rule), true) =
-        (field.attrs.rules.iter().find(|rule| rule.key != "each"), field.serde.flatten())
-    {
+    if let (Some(rule), true) = (
+        field.attrs.rules.iter().find(|rule| rule.key != "each"),
+        field.serde.flatten(),
+    ) {
         fail(
             errors,
             rule.span,
@@ -83,8 +85,10 @@ fn rules(errors: &Ctxt, attrs: &Attrs) {
                 fail(errors, rule.span, "`one_of` needs at least one choice")
             }
             RuleKind::OneOf(choices) => {
-                if let Some((_, twice)) =
-                    choices.iter().enumerate().find(|(i, choice)| choices[..*i].contains(choice))
+                if let Some((_, twice)) = choices
+                    .iter()
+                    .enumerate()
+                    .find(|(i, choice)| choices[..*i].contains(choice))
                 {
                     fail(errors, rule.span, format!("`one_of` lists {twice:?} twice"));
                 }
@@ -101,7 +105,10 @@ fn rules(errors: &Ctxt, attrs: &Attrs) {
             fail(
                 errors,
                 rule.span,
-                format!("`{}` is above `{}`, so no value could pass", rule.key, upper.key),
+                format!(
+                    "`{}` is above `{}`, so no value could pass",
+                    rule.key, upper.key
+                ),
             );
         }
     }
@@ -109,10 +116,12 @@ fn rules(errors: &Ctxt, attrs: &Attrs) {
 
 fn is_above(lower: &Rule, upper: &Rule) -> bool {
     match (&lower.kind, &upper.kind) {
-        (RuleKind::Min(min), RuleKind::Max(max)) => match (min.parse::<i128>(), max.parse::<i128>()) {
-            (Ok(min), Ok(max)) => min > max,
-            _ => min.parse::<f64>().ok() > max.parse::<f64>().ok(),
-        },
+        (RuleKind::Min(min), RuleKind::Max(max)) => {
+            match (min.parse::<i128>(), max.parse::<i128>()) {
+                (Ok(min), Ok(max)) => min > max,
+                _ => min.parse::<f64>().ok() > max.parse::<f64>().ok(),
+            }
+        }
         (RuleKind::MinLen(min), RuleKind::MaxLen(max)) => min > max,
         (RuleKind::NonEmpty, RuleKind::MaxLen(max)) => *max == 0,
         _ => false,
@@ -122,7 +131,9 @@ fn is_above(lower: &Rule, upper: &Rule) -> bool {
 /// Only `{word}` is a placeholder, so a template can show JSON without escaping it.
 fn placeholders(errors: &Ctxt, template: &LitStr) {
     for after_brace in template.value().split('{').skip(1) {
-        let Some((word, _)) = after_brace.split_once('}') else { continue };
+        let Some((word, _)) = after_brace.split_once('}') else {
+            continue;
+        };
         let is_word = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
         if is_word && !PLACEHOLDERS.contains(&word) {
             errors.error_spanned_by(

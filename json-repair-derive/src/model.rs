@@ -51,12 +51,21 @@ impl<'a> Type<'a> {
             ast::Data::Struct(style, fields) => Data::Struct(Body::new(errors, style, fields)),
             ast::Data::Enum(variants) => Data::Enum(variants.into_iter().map(variant).collect()),
         };
-        Some(Self { input, serde: container.attrs, attrs, data })
+        Some(Self {
+            input,
+            serde: container.attrs,
+            attrs,
+            data,
+        })
     }
 
     /// The type that the whole is read as and then converted from, if any.
     pub fn wire(&self) -> Option<&syn::Type> {
-        self.attrs.wire.as_ref().or(self.serde.type_from()).or(self.serde.type_try_from())
+        self.attrs
+            .wire
+            .as_ref()
+            .or(self.serde.type_from())
+            .or(self.serde.type_try_from())
     }
 
     pub fn variants(&self) -> &[Variant<'a>] {
@@ -69,7 +78,10 @@ impl<'a> Type<'a> {
     pub fn all_fields(&self) -> Vec<&Field<'a>> {
         match &self.data {
             Data::Struct(body) => body.fields.iter().collect(),
-            Data::Enum(variants) => variants.iter().flat_map(|variant| &variant.body.fields).collect(),
+            Data::Enum(variants) => variants
+                .iter()
+                .flat_map(|variant| &variant.body.fields)
+                .collect(),
         }
     }
 
@@ -78,9 +90,11 @@ impl<'a> Type<'a> {
         match &self.data {
             _ if self.wire().is_some() => Vec::new(),
             Data::Struct(body) => body.read().collect(),
-            Data::Enum(variants) => {
-                variants.iter().filter(|v| v.is_read_by_field()).flat_map(|v| v.body.read()).collect()
-            }
+            Data::Enum(variants) => variants
+                .iter()
+                .filter(|v| v.is_read_by_field())
+                .flat_map(|v| v.body.read())
+                .collect(),
         }
     }
 
@@ -91,8 +105,12 @@ impl<'a> Type<'a> {
 
     /// The field that a newtype or transparent struct stands for.
     pub fn inner_field(&self) -> Option<&Field<'a>> {
-        let Data::Struct(body) = &self.data else { return None };
-        body.read().find(|field| field.serde.transparent()).or(body.newtype())
+        let Data::Struct(body) = &self.data else {
+            return None;
+        };
+        body.read()
+            .find(|field| field.serde.transparent())
+            .or(body.newtype())
     }
 }
 
@@ -104,15 +122,22 @@ impl<'a> Body<'a> {
             serde: field.attrs,
             attrs: Attrs::read(errors, &field.original.attrs, Place::Field),
         };
-        Self { style, fields: fields.into_iter().map(field).collect() }
+        Self {
+            style,
+            fields: fields.into_iter().map(field).collect(),
+        }
     }
 
     pub fn read(&self) -> impl Iterator<Item = &Field<'a>> {
-        self.fields.iter().filter(|field| !field.serde.skip_deserializing())
+        self.fields
+            .iter()
+            .filter(|field| !field.serde.skip_deserializing())
     }
 
     pub fn newtype(&self) -> Option<&Field<'a>> {
-        self.read().next().filter(|_| matches!(self.style, ast::Style::Newtype))
+        self.read()
+            .next()
+            .filter(|_| matches!(self.style, ast::Style::Newtype))
     }
 }
 
@@ -144,6 +169,11 @@ impl Field<'_> {
 
 /// The wire name, then its aliases.
 fn names<'a>(name: &'a Name, aliases: impl IntoIterator<Item = &'a Name>) -> Vec<&'a str> {
-    let others = aliases.into_iter().filter(|alias| alias.value != name.value);
-    std::iter::once(name).chain(others).map(|name| name.value.as_str()).collect()
+    let others = aliases
+        .into_iter()
+        .filter(|alias| alias.value != name.value);
+    std::iter::once(name)
+        .chain(others)
+        .map(|name| name.value.as_str())
+        .collect()
 }

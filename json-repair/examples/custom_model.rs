@@ -17,7 +17,10 @@ struct Program {
 impl Model for Program {
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
         let mut command = Command::new(&self.name);
-        command.args(&self.arguments).arg(request.prompt()).kill_on_drop(true);
+        command
+            .args(&self.arguments)
+            .arg(request.prompt())
+            .kill_on_drop(true);
         let output = command
             .output()
             .await
@@ -25,7 +28,9 @@ impl Model for Program {
         if !output.status.success() {
             return Err(ModelError::other(String::from_utf8_lossy(&output.stderr)));
         }
-        Ok(Reply::new(String::from_utf8(output.stdout).map_err(ModelError::other)?))
+        Ok(Reply::new(
+            String::from_utf8(output.stdout).map_err(ModelError::other)?,
+        ))
     }
 }
 
@@ -38,8 +43,13 @@ struct Person {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut words = std::env::args().skip(1);
-    let name = words.next().ok_or("usage: custom_model PROGRAM [ARGUMENT...]")?;
-    let client = Client::new(Program { name, arguments: words.collect() });
+    let name = words
+        .next()
+        .ok_or("usage: custom_model PROGRAM [ARGUMENT...]")?;
+    let client = Client::new(Program {
+        name,
+        arguments: words.collect(),
+    });
 
     let Person { name, age } = Person::extract(&client, "Ida turned 41 last week.").await?;
     println!("{name} is {age}");

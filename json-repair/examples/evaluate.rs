@@ -97,7 +97,8 @@ async fn run<T: LlmOutput + Serialize + Send>(
 ) -> Result<(), Box<dyn Error>> {
     let file = format!("{task}.jsonl");
     let path = options.folder.join(&file);
-    let content = std::fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()))?;
+    let content =
+        std::fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()))?;
     let mut out: Box<dyn Write> = match &options.out {
         Some(folder) => Box::new(
             File::create_new(folder.join(&file))
@@ -105,22 +106,37 @@ async fn run<T: LlmOutput + Serialize + Send>(
         ),
         None => Box::new(stdout()),
     };
-    let tasks =
-        serde_json::Deserializer::from_str(content.trim_start_matches('\u{feff}')).into_iter::<Task>();
-    for task in tasks.skip(options.skip).take(options.take.unwrap_or(usize::MAX)) {
-        let text = task.map_err(|error| format!("{}: {error}", path.display()))?.text;
+    let tasks = serde_json::Deserializer::from_str(content.trim_start_matches('\u{feff}'))
+        .into_iter::<Task>();
+    for task in tasks
+        .skip(options.skip)
+        .take(options.take.unwrap_or(usize::MAX))
+    {
+        let text = task
+            .map_err(|error| format!("{}: {error}", path.display()))?
+            .text;
         let (value, report) = match T::extract(client, text).with_report().await {
             Ok(done) => (Some(done.value), done.report),
             Err(error) if error.kind().is_fatal() => return Err(error.into()),
             Err(error) => (None, error.report().clone()),
         };
         if options.verbose {
-            report.attempts.iter().for_each(|attempt| eprintln!("> {:?}", attempt.reply));
+            report
+                .attempts
+                .iter()
+                .for_each(|attempt| eprintln!("> {:?}", attempt.reply));
             eprintln!("{report}\n");
         }
-        let (calls, tokens, seconds) =
-            (report.calls(), report.usage().total(), report.elapsed().as_secs_f64());
-        writeln!(out, "{}", json!({"value": value, "calls": calls, "tokens": tokens, "seconds": seconds}))?;
+        let (calls, tokens, seconds) = (
+            report.calls(),
+            report.usage().total(),
+            report.elapsed().as_secs_f64(),
+        );
+        writeln!(
+            out,
+            "{}",
+            json!({"value": value, "calls": calls, "tokens": tokens, "seconds": seconds})
+        )?;
     }
     Ok(())
 }
@@ -141,9 +157,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
             "venue" => run::<Venue>(&client, &options, task).await?,
             "order" => run::<Order>(&client, &options, task).await?,
             _ => {
-                return Err(
-                    format!("unknown task {task:?}; the known ones are ticket, venue and order").into()
-                );
+                return Err(format!(
+                    "unknown task {task:?}; the known ones are ticket, venue and order"
+                )
+                .into());
             }
         }
     }

@@ -46,11 +46,15 @@ struct Line {
 
 impl Invoice {
     fn adds_up(&self) -> Result<(), String> {
-        let add =
-            |sum: Decimal, line: &Line| sum.checked_add(line.unit_price.checked_mul(line.quantity.into())?);
+        let add = |sum: Decimal, line: &Line| {
+            sum.checked_add(line.unit_price.checked_mul(line.quantity.into())?)
+        };
         match self.lines.iter().try_fold(Decimal::ZERO, add) {
             Some(sum) if sum == self.total => Ok(()),
-            Some(sum) => Err(format!("the lines add up to {sum}, but the total is {}", self.total)),
+            Some(sum) => Err(format!(
+                "the lines add up to {sum}, but the total is {}",
+                self.total
+            )),
             None => Err("the lines are too large to add up".to_owned()),
         }
     }
@@ -70,7 +74,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .map_err(|_| "set JSON_REPAIR_MODEL, for example to ollama/smollm2")?;
     let text = std::env::args().nth(1).unwrap_or_else(|| TEXT.to_owned());
 
-    let done = Invoice::extract(&Client::connect(model)?, text).with_report().await?;
+    let done = Invoice::extract(&Client::connect(model)?, text)
+        .with_report()
+        .await?;
     println!("{:#?}\n{}", done.value, done.report);
     Ok(())
 }

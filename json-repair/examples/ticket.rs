@@ -9,7 +9,8 @@ use json_repair::{Client, LlmOutput};
 use serde::Deserialize;
 
 const DEFAULT_MODEL: &str = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct";
-const DEFAULT_TEXT: &str = "Since the last update, the app crashes whenever I export a report to PDF.";
+const DEFAULT_TEXT: &str =
+    "Since the last update, the app crashes whenever I export a report to PDF.";
 
 /// A support ticket.
 #[derive(Debug, Deserialize, LlmOutput)]
@@ -25,10 +26,15 @@ struct Ticket {
 #[tokio::main]
 async fn main() -> Result<(), json_repair::Error> {
     let model = std::env::var("JSON_REPAIR_MODEL").unwrap_or_else(|_| DEFAULT_MODEL.to_owned());
-    let text = std::env::args().nth(1).unwrap_or_else(|| DEFAULT_TEXT.to_owned());
+    let text = std::env::args()
+        .nth(1)
+        .unwrap_or_else(|| DEFAULT_TEXT.to_owned());
 
     let client = Client::connect(model)?;
-    let done = Ticket::extract(&client, text).max_output_tokens(500).with_report().await?;
+    let done = Ticket::extract(&client, text)
+        .max_output_tokens(500)
+        .with_report()
+        .await?;
     println!("{:#?}\n{}", done.value, done.report);
     Ok(())
 }

@@ -17,15 +17,15 @@ pub use {schemars, serde_json};
 
 pub use check::{Issue, Layer, ParseError, Position};
 pub use client::{
-    Bulk, ByLayer, Client, Event, EventStream, Extract, ItemEvent, Model, OnText, Partial, Retry, Scripted,
-    Stats, Texts, WithReport,
+    Bulk, ByLayer, Client, Event, EventStream, Extract, ItemEvent, Model, OnText, Partial, Retry,
+    Scripted, Stats, Texts, WithReport,
 };
 #[cfg(feature = "http")]
 pub use provider::Provider;
 pub use read::{Fix, FixKind, Read, Reader};
 pub use repair::{
-    Attachment, Attempt, Error, ErrorKind, Extracted, Finish, Message, Mode, ModeSupport, ModelError,
-    Outcome, Purpose, Reply, Report, Request, Role, Usage,
+    Attachment, Attempt, Error, ErrorKind, Extracted, Finish, Message, Mode, ModeSupport,
+    ModelError, Outcome, Purpose, Reply, Report, Request, Role, Usage,
 };
 #[cfg(feature = "http")]
 pub use reqwest;

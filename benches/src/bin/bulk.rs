@@ -22,8 +22,8 @@ async fn main() {
         tokio::time::sleep(Duration::from_millis(300)).await;
         MEMORY.reset_peak_usage();
         let start = Instant::now();
-        let mut results =
-            Ticket::extract_all(&client, (0..items).map(|n| format!("mail {n}"))).concurrency(CONCURRENCY);
+        let mut results = Ticket::extract_all(&client, (0..items).map(|n| format!("mail {n}")))
+            .concurrency(CONCURRENCY);
         while let Some((_, result)) = results.next().await {
             result.unwrap();
         }

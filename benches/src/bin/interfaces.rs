@@ -26,8 +26,14 @@ struct Message {
 }
 
 /// The same request by hand: reqwest and serde_json, with no checks.
-async fn bare<T: LlmOutput>(http: &reqwest::Client, url: &reqwest::Url, text: &str, format: &RawValue) -> T {
-    let messages = json!([{"role": "system", "content": T::sketch()}, {"role": "user", "content": text}]);
+async fn bare<T: LlmOutput>(
+    http: &reqwest::Client,
+    url: &reqwest::Url,
+    text: &str,
+    format: &RawValue,
+) -> T {
+    let messages =
+        json!([{"role": "system", "content": T::sketch()}, {"role": "user", "content": text}]);
     let body = format!(
         r#"{{"model":"model","messages":{},"response_format":{format}}}"#,
         serde_json::to_string(&messages).unwrap()
@@ -45,14 +51,19 @@ async fn bare<T: LlmOutput>(http: &reqwest::Client, url: &reqwest::Url, text: &s
 /// The server has a thread of its own, as it would have a process.
 fn extract_row<T: LlmOutput + Send>(name: &str, reply: &str, servers: &Runtime, runtime: &Runtime) {
     let url = servers.block_on(serve(reply, Duration::ZERO));
-    let (ours, http) = (client(&url), reqwest::Client::builder().no_proxy().build().unwrap());
+    let (ours, http) = (
+        client(&url),
+        reqwest::Client::builder().no_proxy().build().unwrap(),
+    );
     let format = RawValue::from_string(format!(
         r#"{{"type":"json_schema","json_schema":{{"name":"T","strict":true,"schema":{}}}}}"#,
         T::schema_json()
     ))
     .unwrap();
-    let (url, text) =
-        (format!("{url}/chat/completions").parse().unwrap(), "Some words. ".repeat(reply.len() / 12));
+    let (url, text) = (
+        format!("{url}/chat/completions").parse().unwrap(),
+        "Some words. ".repeat(reply.len() / 12),
+    );
     let (mut with_us, mut by_hand) = (Vec::new(), Vec::new());
     runtime.block_on(async {
         let began = Instant::now();
@@ -75,11 +86,20 @@ fn extract_row<T: LlmOutput + Send>(name: &str, reply: &str, servers: &Runtime, 
 }
 
 fn main() {
-    let servers = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+    let servers = Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()
+        .unwrap();
     let runtime = Builder::new_current_thread().enable_all().build().unwrap();
     let [small, large] = [30, 3000].map(|lines| serde_json::to_string(&invoice(lines)).unwrap());
     println!("| call | time | beside | added |\n| --- | --- | --- | --- |");
-    extract_row::<Ticket>("100 B", &serde_json::to_string(&ticket()).unwrap(), &servers, &runtime);
+    extract_row::<Ticket>(
+        "100 B",
+        &serde_json::to_string(&ticket()).unwrap(),
+        &servers,
+        &runtime,
+    );
     extract_row::<Invoice>("2 KB", &small, &servers, &runtime);
     extract_row::<Invoice>("200 KB", &large, &servers, &runtime);
 
@@ -90,22 +110,36 @@ fn main() {
     let rows = [
         ("`schema_json`", contender(Invoice::schema_json)),
         ("`schema`", contender(Invoice::schema)),
-        ("`Reader::read`, 2 KB", contender(|| Reader::new().read::<Invoice>(&small).unwrap())),
+        (
+            "`Reader::read`, 2 KB",
+            contender(|| Reader::new().read::<Invoice>(&small).unwrap()),
+        ),
         (
             "`Reader::read`, 200 KB with 3,000 fixes",
             contender(|| Reader::new().read::<Invoice>(&sloppy).unwrap()),
         ),
-        ("`parse_reply`, 200 KB with 3,000 issues", contender(|| Invoice::parse_reply(&faulty).unwrap_err())),
+        (
+            "`parse_reply`, 200 KB with 3,000 issues",
+            contender(|| Invoice::parse_reply(&faulty).unwrap_err()),
+        ),
         (
             "`repair`, 2 KB, no call needed",
-            contender(|| runtime.block_on(Invoice::repair(&offline, &small).into_future()).unwrap()),
+            contender(|| {
+                runtime
+                    .block_on(Invoice::repair(&offline, &small).into_future())
+                    .unwrap()
+            }),
         ),
         (
             "`repair`, 200 KB, one field asked for and merged",
             contender(|| {
                 let client = Scripted::new().reply(r#"{"quantity": 1}"#).client();
                 runtime
-                    .block_on(Invoice::repair(&client, &one_bad_line).source("text").into_future())
+                    .block_on(
+                        Invoice::repair(&client, &one_bad_line)
+                            .source("text")
+                            .into_future(),
+                    )
                     .unwrap()
             }),
         ),

@@ -26,14 +26,19 @@ fn peers<T: DeserializeOwned>(is_clean: bool) -> Vec<Peer<T>> {
             serde_json::from_str(&jsonrepair::repair_json(text, &Default::default()).ok()?).ok()
         }),
         ("llm_json", |text| {
-            let quickest =
-                llm_json::RepairOptions { skip_json_loads: true, ensure_ascii: false, ..Default::default() };
+            let quickest = llm_json::RepairOptions {
+                skip_json_loads: true,
+                ensure_ascii: false,
+                ..Default::default()
+            };
             serde_json::from_str(&llm_json::repair_json(text, &quickest).ok()?).ok()
         }),
         ("json_partial", |text| {
             use json_partial::jsonish;
-            serde_json::from_value(jsonish::jsonish_to_serde(&jsonish::parse(text, Default::default()).ok()?))
-                .ok()
+            serde_json::from_value(jsonish::jsonish_to_serde(
+                &jsonish::parse(text, Default::default()).ok()?,
+            ))
+            .ok()
         }),
     ]
 }
@@ -47,7 +52,11 @@ fn broken(json: &str) -> String {
             let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
             let text = strings.next().unwrap().unwrap();
             len = strings.byte_offset();
-            out += if rest[len..].starts_with(':') { &text } else { &rest[..len] };
+            out += if rest[len..].starts_with(':') {
+                &text
+            } else {
+                &rest[..len]
+            };
         } else {
             if matches!(c, '}' | ']') && !out.ends_with(['{', '[']) {
                 out.insert(out.trim_end().len(), ',');
@@ -67,12 +76,20 @@ struct Table {
 
 impl Table {
     fn rows<T: LlmOutput + Serialize + PartialEq>(&mut self, name: &str, value: &T, pretty: bool) {
-        let json =
-            if pretty { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) }.unwrap();
+        let json = if pretty {
+            serde_json::to_string_pretty(value)
+        } else {
+            serde_json::to_string(value)
+        }
+        .unwrap();
         let fenced = format!(
             "Sure! Here is the data that you asked for:\n\n```json\n{json}\n```\n\nLet me know if you need anything else."
         );
-        for (form, reply) in [("clean", json.clone()), ("fenced", fenced), ("broken", broken(&json))] {
+        for (form, reply) in [
+            ("clean", json.clone()),
+            ("fenced", fenced),
+            ("broken", broken(&json)),
+        ] {
             if !format!("{name} {form}").contains(&self.filter) {
                 continue;
             }
@@ -81,10 +98,22 @@ impl Table {
             peers.retain(|(_, read)| read(&reply).as_ref() == Some(value));
             let reply = reply.as_str();
             let mut contenders = vec![contender(|| T::parse_reply(black_box(reply)))];
-            contenders.extend(peers.iter().map(|&(_, read)| contender(move || read(black_box(reply)))));
+            contenders.extend(
+                peers
+                    .iter()
+                    .map(|&(_, read)| contender(move || read(black_box(reply)))),
+            );
             let times = race(&mut contenders);
-            print!("| {name} | {form} | {} | {} | ", reply.len(), shown(times[0]));
-            match peers.iter().zip(&times[1..]).min_by(|a, b| a.1.total_cmp(b.1)) {
+            print!(
+                "| {name} | {form} | {} | {} | ",
+                reply.len(),
+                shown(times[0])
+            );
+            match peers
+                .iter()
+                .zip(&times[1..])
+                .min_by(|a, b| a.1.total_cmp(b.1))
+            {
                 Some(((peer, _), time)) => {
                     println!("{peer} {} | {:.2}x |", shown(*time), time / times[0]);
                     self.ratios.entry(form).or_default().push(time / times[0]);
@@ -125,31 +154,51 @@ enum Cell {
 }
 
 fn untuned(table: &mut Table) {
-    let deep = (0..50)
-        .fold(Vec::new(), |children, level| vec![Outline { title: format!("Level {level}"), children }]);
-    let counts: BTreeMap<String, u32> = (0..2000).map(|n| (format!("word{}", n * 7919), n)).collect();
+    let deep = (0..50).fold(Vec::new(), |children, level| {
+        vec![Outline {
+            title: format!("Level {level}"),
+            children,
+        }]
+    });
+    let counts: BTreeMap<String, u32> = (0..2000)
+        .map(|n| (format!("word{}", n * 7919), n))
+        .collect();
     let cell = |n: u32| match n % 3 {
         0 => Cell::Number(i64::from(n) - 90),
         1 => Cell::Text(format!("cell {n}")),
         _ => Cell::Range { from: n, to: n * 2 },
     };
-    let prose: Vec<String> =
-        (0..200).map(|n| format!("第{n}号 青岛潮汐表 — Приливы и отливы в гавани, المد والجزر")).collect();
+    let prose: Vec<String> = (0..200)
+        .map(|n| format!("第{n}号 青岛潮汐表 — Приливы и отливы в гавани, المد والجزر"))
+        .collect();
     let free: Value = (0..100)
-        .map(|n| json!({"id": n, "ok": n % 2 == 0, "tags": ["a", "b"], "at": {"x": 1.5, "y": null}}))
+        .map(
+            |n| json!({"id": n, "ok": n % 2 == 0, "tags": ["a", "b"], "at": {"x": 1.5, "y": null}}),
+        )
         .collect();
     table.rows("wide struct", &wide(), true);
     table.rows("deep nesting", &deep, false);
     table.rows("map", &counts, false);
-    table.rows("untagged enums", &(0..300).map(cell).collect::<Vec<_>>(), false);
+    table.rows(
+        "untagged enums",
+        &(0..300).map(cell).collect::<Vec<_>>(),
+        false,
+    );
     table.rows("non-Latin text", &prose, false);
     table.rows("untyped JSON", &free, true);
 }
 
 fn main() {
-    let (flags, filter): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word == "--untuned");
-    let mut table = Table { filter: filter.join(" "), ..Table::default() };
-    println!("| reply | form | bytes | ours | fastest peer | ratio |\n| --- | --- | --- | --- | --- | --- |");
+    let (flags, filter): (Vec<_>, Vec<_>) = std::env::args()
+        .skip(1)
+        .partition(|word| word == "--untuned");
+    let mut table = Table {
+        filter: filter.join(" "),
+        ..Table::default()
+    };
+    println!(
+        "| reply | form | bytes | ours | fastest peer | ratio |\n| --- | --- | --- | --- | --- | --- |"
+    );
     if flags.is_empty() {
         table.rows("ticket", &ticket(), false);
         table.rows("invoice", &invoice(30), false);

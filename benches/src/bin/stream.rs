@@ -27,8 +27,12 @@ fn reparsed(reply: &str) -> f64 {
     let start = Instant::now();
     for end in (CHUNK..reply.len()).step_by(CHUNK) {
         black_box(
-            JsonValue::parse_with_config(&reply.as_bytes()[..end], false, PartialMode::TrailingStrings)
-                .is_ok(),
+            JsonValue::parse_with_config(
+                &reply.as_bytes()[..end],
+                false,
+                PartialMode::TrailingStrings,
+            )
+            .is_ok(),
         );
     }
     start.elapsed().as_secs_f64()
@@ -36,7 +40,11 @@ fn reparsed(reply: &str) -> f64 {
 
 fn row<T: LlmOutput + Send + serde::Serialize>(name: &str, small: &T, large: &T) {
     let [small, large] = [small, large].map(|value| serde_json::to_string(value).unwrap());
-    let (ours, peer, tenfold) = (streamed::<T>(&small), reparsed(&small), streamed::<T>(&large));
+    let (ours, peer, tenfold) = (
+        streamed::<T>(&small),
+        reparsed(&small),
+        streamed::<T>(&large),
+    );
     println!(
         "| {name}, {} KB | {} | {} | {:.0}x | {} |",
         small.len() / 1000,

@@ -17,8 +17,11 @@ pub fn declared(model: &Type) -> TokenStream {
         Some(template) => quote!(__llm::Template::Custom(#template)),
         None => quote!(__llm::Template::Generated(__llm::repair_prompt!(#name))),
     };
-    let has_validator =
-        model.attrs.has_validator() || model.all_fields().iter().any(|field| field.attrs.has_validator());
+    let has_validator = model.attrs.has_validator()
+        || model
+            .all_fields()
+            .iter()
+            .any(|field| field.attrs.has_validator());
     let allow_extra_keys = model.attrs.allow_extra_keys;
     let deny_unknown_fields = model.serde.deny_unknown_fields();
     let data = data(model);
@@ -47,11 +50,15 @@ fn data(model: &Type) -> TokenStream {
             let tagging = match model.serde.tag() {
                 TagType::External => quote!(External),
                 TagType::Internal { tag } => quote!(Internal { tag: #tag }),
-                TagType::Adjacent { tag, content } => quote!(Adjacent { tag: #tag, content: #content }),
+                TagType::Adjacent { tag, content } => {
+                    quote!(Adjacent { tag: #tag, content: #content })
+                }
                 TagType::None => quote!(Untagged),
             };
-            let variants =
-                variants.iter().filter(|v| !v.serde.skip_deserializing()).map(|v| variant(model, v));
+            let variants = variants
+                .iter()
+                .filter(|v| !v.serde.skip_deserializing())
+                .map(|v| variant(model, v));
             return quote!(__llm::Data::Enum(__llm::Tagging::#tagging, &[#(#variants),*]));
         }
     };
@@ -60,7 +67,9 @@ fn data(model: &Type) -> TokenStream {
 
 /// serde writes a struct's tag, but does not need it to read.
 fn struct_tag(model: &Type) -> Option<TokenStream> {
-    let TagType::Internal { tag } = model.serde.tag() else { return None };
+    let TagType::Internal { tag } = model.serde.tag() else {
+        return None;
+    };
     let name = &model.serde.name().serialize_name().value;
     (!model.serde.deny_unknown_fields()).then(|| {
         quote! {
@@ -74,14 +83,19 @@ fn struct_tag(model: &Type) -> Option<TokenStream> {
 }
 
 fn converted_from(wire: &syn::Type) -> TokenStream {
-    let field = quote_spanned!(at(wire)=> __llm::FieldDecl::new("", <#wire as __llm::Shaped>::TYPE));
+    let field =
+        quote_spanned!(at(wire)=> __llm::FieldDecl::new("", <#wire as __llm::Shaped>::TYPE));
     quote!(__llm::Body::Newtype(__llm::FieldDecl { recheck: __llm::Option::Some(__llm::recheck::<#wire>), ..#field }))
 }
 
 fn variant(model: &Type, variant: &Variant) -> TokenStream {
     let (names, notes) = (variant.names(), notes(&variant.attrs));
     let (other, untagged) = (variant.serde.other(), variant.serde.untagged());
-    let body = variant.attrs.wire.as_ref().map_or_else(|| body(model, &variant.body, None), converted_from);
+    let body = variant
+        .attrs
+        .wire
+        .as_ref()
+        .map_or_else(|| body(model, &variant.body, None), converted_from);
     quote!(__llm::VariantDecl { names: &[#(#names),*], notes: #notes, other: #other, untagged: #untagged, body: #body })
 }
 
@@ -114,11 +128,17 @@ fn field(model: &Type, field: &Field) -> TokenStream {
         let rules = rules::list(&field.attrs);
         extras.push(quote!(rules: #rules));
     }
-    extras.extend(presence(model, field).map(|presence| quote!(presence: __llm::Presence::#presence)));
+    extras.extend(
+        presence(model, field).map(|presence| quote!(presence: __llm::Presence::#presence)),
+    );
     if field.attrs.wire.is_some() && field.attrs.schemars.is_none() {
         extras.push(quote!(recheck: __llm::Option::Some(__llm::recheck::<#ty>)));
     }
-    if extras.is_empty() { plain } else { quote!(__llm::FieldDecl { #(#extras,)* ..#plain }) }
+    if extras.is_empty() {
+        plain
+    } else {
+        quote!(__llm::FieldDecl { #(#extras,)* ..#plain })
+    }
 }
 
 fn presence(model: &Type, field: &Field) -> Option<TokenStream> {

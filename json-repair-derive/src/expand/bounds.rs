@@ -10,11 +10,21 @@ use crate::model::Type;
 pub fn with_bounds(model: &Type) -> Generics {
     let mut generics = model.input.generics.clone();
     let fields = model.read_fields();
-    let variant_wires = model.variants().iter().filter_map(|variant| variant.attrs.wire.as_ref());
-    let converted =
-        fields.iter().filter_map(|field| field.attrs.wire.as_ref()).chain(model.wire()).chain(variant_wires);
-    let shaped: Vec<_> =
-        fields.iter().filter(|f| f.is_shaped()).map(|f| f.wire_type()).chain(converted.clone()).collect();
+    let variant_wires = model
+        .variants()
+        .iter()
+        .filter_map(|variant| variant.attrs.wire.as_ref());
+    let converted = fields
+        .iter()
+        .filter_map(|field| field.attrs.wire.as_ref())
+        .chain(model.wire())
+        .chain(variant_wires);
+    let shaped: Vec<_> = fields
+        .iter()
+        .filter(|f| f.is_shaped())
+        .map(|f| f.wire_type())
+        .chain(converted.clone())
+        .collect();
 
     for param in model.input.generics.type_params().map(|param| &param.ident) {
         let predicates = &mut generics.make_where_clause().predicates;
@@ -26,10 +36,16 @@ pub fn with_bounds(model: &Type) -> Generics {
                 Usage::None => {}
             }
         }
-        for ty in converted.clone().filter(|ty| usage(ty.to_token_stream(), param) != Usage::None) {
+        for ty in converted
+            .clone()
+            .filter(|ty| usage(ty.to_token_stream(), param) != Usage::None)
+        {
             predicates.push(parse_quote!(#ty: __llm::DeserializeOwned));
         }
-        for ty in fields.iter().filter(|field| field.attrs.schemars.is_some()).map(|field| field.wire_type())
+        for ty in fields
+            .iter()
+            .filter(|field| field.attrs.schemars.is_some())
+            .map(|field| field.wire_type())
         {
             predicates.push(parse_quote!(#ty: __llm::JsonSchema));
         }
@@ -51,15 +67,19 @@ pub fn mentions(ty: &syn::Type, generics: &Generics) -> bool {
         .map(|param| &param.ident)
         .chain(generics.const_params().map(|param| &param.ident));
     let text = ty.to_token_stream().to_string();
-    params
-        .into_iter()
-        .any(|param| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| param == word))
+    params.into_iter().any(|param| {
+        text.split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| param == word)
+    })
 }
 
 fn usage(tokens: TokenStream, param: &Ident) -> Usage {
     let tokens: Vec<_> = tokens.into_iter().collect();
     let text = |index: Option<usize>| {
-        index.and_then(|index| tokens.get(index)).map(ToString::to_string).unwrap_or_default()
+        index
+            .and_then(|index| tokens.get(index))
+            .map(ToString::to_string)
+            .unwrap_or_default()
     };
     let usages = tokens.iter().enumerate().map(|(index, token)| match token {
         TokenTree::Group(group) => usage(group.stream(), param),

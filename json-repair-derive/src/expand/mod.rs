@@ -17,7 +17,11 @@ pub fn implementation(model: &Type) -> TokenStream {
     let ident = &model.input.ident;
     let generics = bounds::with_bounds(model);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let runtime = model.attrs.crate_path.as_ref().map_or_else(runtime_crate, |path| quote!(#path));
+    let runtime = model
+        .attrs
+        .crate_path
+        .as_ref()
+        .map_or_else(runtime_crate, |path| quote!(#path));
     let (type_checks, generic_type_checks) = rules::type_checks(model);
     let blueprint = blueprint::declared(model);
     let (mirror, partial) = partial::view(model, &generics);
@@ -67,14 +71,19 @@ fn runtime_crate() -> TokenStream {
 
 /// A newtype takes rules as what it wraps does; a plain enum can name a map's key.
 fn measure(model: &Type) -> Option<TokenStream> {
-    let inner = model.inner_field().filter(|field| model.wire().is_none() && field.attrs.schemars.is_none());
-    let classes = model.wire().or(inner.map(|field| field.wire_type())).map(|ty| {
-        quote! {
-            const CLASS: __llm::Class = <#ty as __llm::Shaped>::CLASS;
-            const ITEM_CLASS: __llm::Class = <#ty as __llm::Shaped>::ITEM_CLASS;
-            const INNER_ITEM_CLASS: __llm::Class = <#ty as __llm::Shaped>::INNER_ITEM_CLASS;
-        }
-    });
+    let inner = model
+        .inner_field()
+        .filter(|field| model.wire().is_none() && field.attrs.schemars.is_none());
+    let classes = model
+        .wire()
+        .or(inner.map(|field| field.wire_type()))
+        .map(|ty| {
+            quote! {
+                const CLASS: __llm::Class = <#ty as __llm::Shaped>::CLASS;
+                const ITEM_CLASS: __llm::Class = <#ty as __llm::Shaped>::ITEM_CLASS;
+                const INNER_ITEM_CLASS: __llm::Class = <#ty as __llm::Shaped>::INNER_ITEM_CLASS;
+            }
+        });
     let body = match (&model.data, inner) {
         (_, Some(field)) if field.is_shaped() => {
             let member = &field.member;

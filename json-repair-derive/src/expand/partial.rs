@@ -27,16 +27,28 @@ pub fn view(model: &Type, generics: &Generics) -> (Option<TokenStream>, TokenStr
         Data::Struct(body) if model.wire().is_none() && body.read().next().is_some() => {
             let (_, type_generics, _) = generics.split_for_impl();
             let (twin, read) = twin(model, matches!(body.style, Style::Struct), generics);
-            (Some(twin), quote!(__Partial #type_generics), quote!(__llm::Option::Some(#read)))
+            (
+                Some(twin),
+                quote!(__Partial #type_generics),
+                quote!(__llm::Option::Some(#read)),
+            )
         }
         Data::Enum(variants) if is_plain_enum(model) && generics.params.is_empty() => {
             let arms = variants.iter().map(|variant| {
                 let (name, ident) = (variant.names()[0], &variant.original.ident);
                 quote!(#name => __llm::Option::Some(Self::#ident),)
             });
-            (None, quote!(Self), quote!(match __json.as_str()? { #(#arms)* _ => __llm::Option::None }))
+            (
+                None,
+                quote!(Self),
+                quote!(match __json.as_str()? { #(#arms)* _ => __llm::Option::None }),
+            )
         }
-        _ => (None, quote!(__llm::Value), quote!(<__llm::Value as __llm::Shaped>::partial(__json))),
+        _ => (
+            None,
+            quote!(__llm::Value),
+            quote!(<__llm::Value as __llm::Shaped>::partial(__json)),
+        ),
     };
     let items = quote! {
         type Partial = #ty;
@@ -47,7 +59,11 @@ pub fn view(model: &Type, generics: &Generics) -> (Option<TokenStream>, TokenStr
 
 fn shown_type(field: &Field) -> TokenStream {
     let ty = field.wire_type();
-    if field.attrs.schemars.is_some() { quote!(__llm::Value) } else { quote!(#ty) }
+    if field.attrs.schemars.is_some() {
+        quote!(__llm::Value)
+    } else {
+        quote!(#ty)
+    }
 }
 
 fn twin(model: &Type, named: bool, generics: &Generics) -> (TokenStream, TokenStream) {
@@ -61,9 +77,13 @@ fn twin(model: &Type, named: bool, generics: &Generics) -> (TokenStream, TokenSt
                 quote_spanned!(span=> <#ty as __llm::Shaped>::partial(__json))
             }
             true => quote_spanned!(span=> <#ty as __llm::Shaped>::partial_member(__json, #key)),
-            false => quote_spanned!(span=> __json.get(#index).and_then(<#ty as __llm::Shaped>::partial)),
+            false => {
+                quote_spanned!(span=> __json.get(#index).and_then(<#ty as __llm::Shaped>::partial))
+            }
         };
-        fields.push(quote_spanned!(span=> #vis #label __llm::Option<<#ty as __llm::Shaped>::Partial>));
+        fields.push(
+            quote_spanned!(span=> #vis #label __llm::Option<<#ty as __llm::Shaped>::Partial>),
+        );
         reads.push(quote!(#label #read));
     }
     let (ident, vis) = (&model.input.ident, &model.input.vis);
@@ -74,9 +94,18 @@ fn twin(model: &Type, named: bool, generics: &Generics) -> (TokenStream, TokenSt
         reads.push(quote!(#label __llm::PhantomData));
     }
     let (definition, read) = match named {
-        true => (quote!(#where_clause { #(#fields),* }), quote!(__Partial { #(#reads),* })),
-        false => (quote!((#(#fields),*) #where_clause;), quote!(__Partial(#(#reads),*))),
+        true => (
+            quote!(#where_clause { #(#fields),* }),
+            quote!(__Partial { #(#reads),* }),
+        ),
+        false => (
+            quote!((#(#fields),*) #where_clause;),
+            quote!(__Partial(#(#reads),*)),
+        ),
     };
     let lints = quote!(#[doc(hidden)] #[allow(dead_code, non_snake_case, private_interfaces, missing_debug_implementations, clippy::all, clippy::pedantic)]);
-    (quote!(#lints #vis struct __Partial #impl_generics #definition), read)
+    (
+        quote!(#lints #vis struct __Partial #impl_generics #definition),
+        read,
+    )
 }

@@ -31,10 +31,19 @@ pub fn list(attrs: &Attrs) -> TokenStream {
 /// The checks that run where the type is declared, and those that wait for its type arguments.
 pub fn type_checks(model: &Type) -> (TokenStream, TokenStream) {
     let (mut concrete, mut generic) = (TokenStream::new(), TokenStream::new());
-    for field in model.read_fields().into_iter().filter(|field| field.attrs.schemars.is_none()) {
+    for field in model
+        .read_fields()
+        .into_iter()
+        .filter(|field| field.attrs.schemars.is_none())
+    {
         let ty = field.wire_type();
         let mut checks = Vec::new();
-        checks_at(&field.attrs, ty, &["CLASS", "ITEM_CLASS", "INNER_ITEM_CLASS"], &mut checks);
+        checks_at(
+            &field.attrs,
+            ty,
+            &["CLASS", "ITEM_CLASS", "INNER_ITEM_CLASS"],
+            &mut checks,
+        );
         match bounds::mentions(ty, &model.input.generics) {
             true => generic.extend(quote!(#(#checks;)*)),
             false => concrete.extend(quote!(#(const _: () = #checks;)*)),
@@ -53,18 +62,23 @@ fn checks_at(attrs: &Attrs, ty: &syn::Type, classes: &[&str], checks: &mut Vec<T
             return checks.push(error.into_compile_error());
         };
         let (test, needs) = match &rule.kind {
-            RuleKind::Min(_) | RuleKind::Max(_) => {
-                ("is_number", "a number; use `min_len` or `max_len` for a length, or `each(...)` for items")
-            }
-            RuleKind::NonEmpty | RuleKind::MinLen(_) | RuleKind::MaxLen(_) => {
-                ("has_length", "text, a list or a map; use `min` or `max` for a number")
-            }
+            RuleKind::Min(_) | RuleKind::Max(_) => (
+                "is_number",
+                "a number; use `min_len` or `max_len` for a length, or `each(...)` for items",
+            ),
+            RuleKind::NonEmpty | RuleKind::MinLen(_) | RuleKind::MaxLen(_) => (
+                "has_length",
+                "text, a list or a map; use `min` or `max` for a number",
+            ),
             RuleKind::Unique => ("is_list", "a list"),
             RuleKind::Each(inner) => {
                 checks_at(inner, ty, deeper, checks);
                 ("has_items", "a list or a map")
             }
-            _ => ("is_text", "text, such as `String`; use `each(...)` for a list's items"),
+            _ => (
+                "is_text",
+                "text, such as `String`; use `each(...)` for a list's items",
+            ),
         };
         let (class, test) = (format_ident!("{class}"), format_ident!("{test}"));
         let message = format!("`{}` needs {needs}", rule.key);

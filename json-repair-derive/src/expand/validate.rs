@@ -17,7 +17,9 @@ pub fn method(model: &Type) -> Option<TokenStream> {
             quote!(&self.#member)
         }),
         Data::Enum(variants) => {
-            let arms = variants.iter().filter(|v| v.is_read_by_field() && v.body.read().next().is_some());
+            let arms = variants
+                .iter()
+                .filter(|v| v.is_read_by_field() && v.body.read().next().is_some());
             let arms = arms.map(|variant| arm(model, variant));
             quote!(match self { #(#arms)* #[allow(unreachable_patterns)] _ => {} })
         }
@@ -60,8 +62,9 @@ fn fields(body: &Body, is_newtype: bool, value_of: impl Fn(&Field) -> TokenStrea
         let (value, key) = (value_of(field), field.names()[0]);
         let (ty, span) = (&field.original.ty, at(&field.original.ty));
         let own = calls_through_option(&field.attrs, &value);
-        let inner =
-            field.is_shaped().then(|| quote_spanned!(span=> <#ty as __llm::Shaped>::validate(#value, __v);));
+        let inner = field
+            .is_shaped()
+            .then(|| quote_spanned!(span=> <#ty as __llm::Shaped>::validate(#value, __v);));
         match body.style {
             _ if is_newtype || field.serde.flatten() => quote!(#inner #own),
             Style::Struct if own.is_empty() && inner.is_some() => {
@@ -79,10 +82,13 @@ fn calls_through_option(attrs: &Attrs, value: &TokenStream) -> TokenStream {
         return TokenStream::new();
     }
     let own = calls(attrs, &quote!(__value));
-    let items = attrs.each().filter(|each| each.has_validator()).map(|each| {
-        let on_item = calls_through_option(each, &quote!(__item));
-        quote!(__v.each(__value, |__v, __item| { #on_item });)
-    });
+    let items = attrs
+        .each()
+        .filter(|each| each.has_validator())
+        .map(|each| {
+            let on_item = calls_through_option(each, &quote!(__item));
+            quote!(__v.each(__value, |__v, __item| { #on_item });)
+        });
     quote!({
         #[allow(unused_imports)]
         use __llm::AlwaysPresent as _;
@@ -91,6 +97,9 @@ fn calls_through_option(attrs: &Attrs, value: &TokenStream) -> TokenStream {
 }
 
 fn calls(attrs: &Attrs, value: &TokenStream) -> TokenStream {
-    let calls = attrs.validators.iter().map(|rule| quote_spanned!(at(rule)=> __v.record(#rule(#value));));
+    let calls = attrs
+        .validators
+        .iter()
+        .map(|rule| quote_spanned!(at(rule)=> __v.record(#rule(#value));));
     quote!(#(#calls)*)
 }

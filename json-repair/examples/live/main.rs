@@ -42,7 +42,10 @@ async fn extract(State(client): State<Client>, Json(form): Json<Form>) -> impl I
         };
         Ok::<_, Infallible>(format!("{message}\n"))
     });
-    ([("content-type", "application/x-ndjson")], Body::from_stream(lines))
+    (
+        [("content-type", "application/x-ndjson")],
+        Body::from_stream(lines),
+    )
 }
 
 #[tokio::main]
@@ -55,9 +58,12 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .route("/extract", post(extract))
         .with_state(client);
 
-    let address = std::env::args().nth(1).unwrap_or_else(|| "127.0.0.1:3000".to_owned());
-    let listener =
-        tokio::net::TcpListener::bind(&address).await.map_err(|error| format!("{address}: {error}"))?;
+    let address = std::env::args()
+        .nth(1)
+        .unwrap_or_else(|| "127.0.0.1:3000".to_owned());
+    let listener = tokio::net::TcpListener::bind(&address)
+        .await
+        .map_err(|error| format!("{address}: {error}"))?;
     println!("open http://{}", listener.local_addr()?);
     Ok(axum::serve(listener, app).await?)
 }

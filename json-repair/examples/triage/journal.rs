@@ -33,14 +33,21 @@ impl Journal {
     }
 
     fn resume(path: &Path) -> Result<Self, Failure> {
-        let mut file = File::options().read(true).append(true).create(true).open(path)?;
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path)?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err("another run is writing to it".into());
         }
         let (mut done, mut whole, mut line) = (HashMap::new(), 0, Vec::new());
         let mut reader = BufReader::new(file.try_clone()?);
         while reader.read_until(b'\n', &mut line)? > 0 {
-            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            let text = line
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&line)
+                .trim_ascii();
             let is_ended = line.ends_with(b"\n");
             match serde_json::from_slice::<Entry>(text) {
                 Ok(entry) => {
@@ -56,20 +63,36 @@ impl Journal {
                     file.set_len(whole)?
                 }
                 Err(error) => {
-                    return Err(
-                        format!("it holds something other than this program's results ({error})").into()
-                    );
+                    return Err(format!(
+                        "it holds something other than this program's results ({error})"
+                    )
+                    .into());
                 }
             }
             whole += line.len() as u64;
             line.clear();
         }
-        Ok(Self { file, path: path.to_owned(), len: done.len(), done })
+        Ok(Self {
+            file,
+            path: path.to_owned(),
+            len: done.len(),
+            done,
+        })
     }
 
     /// One write for the whole line, and no buffer that a kill could lose.
-    pub fn append(&mut self, mail: &Mail, key: &str, value: &impl Serialize) -> Result<(), Failure> {
-        let (Mail { number, id, hash, .. }, value) = (mail, serde_json::to_string(value)?);
+    pub fn append(
+        &mut self,
+        mail: &Mail,
+        key: &str,
+        value: &impl Serialize,
+    ) -> Result<(), Failure> {
+        let (
+            Mail {
+                number, id, hash, ..
+            },
+            value,
+        ) = (mail, serde_json::to_string(value)?);
         self.len += 1;
         let line = format!("{OPENING}{number},\"id\":{id},\"hash\":{hash},\"{key}\":{value}}}\n");
         self.file

@@ -84,16 +84,24 @@ async fn triage(options: &Options, client: &Client) -> Result<u64, Failure> {
     }
     done.extend(failures.done.drain());
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta} left")?;
-    let progress = ProgressBar::new(total).with_style(style).with_position(done.len() as u64);
+    let progress = ProgressBar::new(total)
+        .with_style(style)
+        .with_position(done.len() as u64);
 
-    let (started, unreadable) = (RefCell::new(HashMap::<usize, Mail>::new()), RefCell::new(None));
+    let (started, unreadable) = (
+        RefCell::new(HashMap::<usize, Mail>::new()),
+        RefCell::new(None),
+    );
     let mails = input::mails(&options.input)?
         .map_while(|mail| mail.map_err(|error| unreadable.replace(Some(error))).ok());
-    let texts = mails.filter(|mail| !done.contains_key(&mail.number)).enumerate().map(|(index, mail)| {
-        let text = mail.text.clone().unwrap_or_default();
-        started.borrow_mut().insert(index, mail);
-        text
-    });
+    let texts = mails
+        .filter(|mail| !done.contains_key(&mail.number))
+        .enumerate()
+        .map(|(index, mail)| {
+            let text = mail.text.clone().unwrap_or_default();
+            started.borrow_mut().insert(index, mail);
+            text
+        });
     let mut results = Ticket::extract_all(client, texts).concurrency(options.concurrency);
     if let Some(requests) = options.requests_per_minute {
         results = results.requests_per_minute(requests);
@@ -102,11 +110,16 @@ async fn triage(options: &Options, client: &Client) -> Result<u64, Failure> {
         results = results.total_tokens(tokens);
     }
     while let Some((index, result)) = results.next().await {
-        let mail = started.borrow_mut().remove(&index).expect("each index comes once");
+        let mail = started
+            .borrow_mut()
+            .remove(&index)
+            .expect("each index comes once");
         match result {
             Ok(ticket) => tickets.append(&mail, "ticket", &ticket)?,
             Err(error) if error.kind().is_fatal() => return Err(error.into()),
-            Err(error) if matches!(error.kind(), ErrorKind::NotTried | ErrorKind::Budget) => continue,
+            Err(error) if matches!(error.kind(), ErrorKind::NotTried | ErrorKind::Budget) => {
+                continue;
+            }
             Err(error) => failures.append(&mail, "error", &error.to_string())?,
         }
         progress.inc(1);
@@ -119,7 +132,9 @@ async fn triage(options: &Options, client: &Client) -> Result<u64, Failure> {
         failures.len,
         failures.path.display()
     );
-    unreadable.take().map_or(Ok(total - progress.position()), Err)
+    unreadable
+        .take()
+        .map_or(Ok(total - progress.position()), Err)
 }
 
 #[tokio::main]

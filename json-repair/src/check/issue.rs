@@ -48,7 +48,11 @@ pub struct Position {
 }
 
 impl Position {
-    pub(crate) const START: Self = Self { offset: 0, line: 1, column: 1 };
+    pub(crate) const START: Self = Self {
+        offset: 0,
+        line: 1,
+        column: 1,
+    };
 
     /// The position of a later `offset` in `text`.
     pub(crate) fn advance(self, text: &str, offset: usize) -> Self {
@@ -60,7 +64,11 @@ impl Position {
         Self {
             offset,
             line: self.line + memchr::memchr_iter(b'\n', passed).count(),
-            column: column + last_line.iter().filter(|&&byte| byte & 0xc0 != 0x80).count(),
+            column: column
+                + last_line
+                    .iter()
+                    .filter(|&&byte| byte & 0xc0 != 0x80)
+                    .count(),
         }
     }
 }
@@ -99,12 +107,21 @@ pub struct Issue {
 
 impl Issue {
     pub(crate) fn new(path: Path, message: impl Into<String>, cause: Cause) -> Self {
-        Self { path, message: message.into(), position: None, cause }
+        Self {
+            path,
+            message: message.into(),
+            position: None,
+            cause,
+        }
     }
 
     /// An issue with the text at `offset`, which it quotes.
     pub(crate) fn in_text(text: &str, offset: usize, message: &str, cause: Cause) -> Self {
-        let from = text[..offset].char_indices().rev().nth(24).map_or(0, |(index, _)| index);
+        let from = text[..offset]
+            .char_indices()
+            .rev()
+            .nth(24)
+            .map_or(0, |(index, _)| index);
         let message = format!("{message}, near `{}`", excerpt(&text[from..]));
         Self {
             position: Some(Position::START.advance(text, offset)),
@@ -160,7 +177,12 @@ struct Failure {
 
 impl ParseError {
     pub(crate) fn new(layer: Layer, issues: Vec<Issue>, unlisted: usize) -> Self {
-        Self(Box::new(Failure { layer, issues, unlisted, answer: None }))
+        Self(Box::new(Failure {
+            layer,
+            issues,
+            unlisted,
+            answer: None,
+        }))
     }
 
     pub(crate) fn one(layer: Layer, issue: Issue) -> Self {
@@ -199,7 +221,12 @@ impl ParseError {
 
     /// The first `most` issues, a line each, and a count of the others.
     pub(crate) fn listing(&self, most: usize) -> String {
-        let mut lines: Vec<_> = self.issues().iter().take(most).map(|issue| format!("- {issue}")).collect();
+        let mut lines: Vec<_> = self
+            .issues()
+            .iter()
+            .take(most)
+            .map(|issue| format!("- {issue}"))
+            .collect();
         let others = self.issues().len() - lines.len() + self.unlisted();
         lines.extend((others > 0).then(|| format!("- and {others} more")));
         lines.join("\n")

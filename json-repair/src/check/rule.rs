@@ -60,7 +60,10 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, single_spaced: OnceLock::new() }
+        Self {
+            text,
+            single_spaced: OnceLock::new(),
+        }
     }
 
     fn contains(&self, words: &str) -> bool {
@@ -77,7 +80,11 @@ pub(crate) fn text<'a>(
     source: Option<&Source>,
     mut broken: impl FnMut(Broken<'a>),
 ) {
-    if let Some(names) = rules.one_of.as_ref().filter(|names| names.iter().all(|name| name.wire != text)) {
+    if let Some(names) = rules
+        .one_of
+        .as_ref()
+        .filter(|names| names.iter().all(|name| name.wire != text))
+    {
         broken(Broken::OneOf(names));
     }
     if rules.non_empty
@@ -87,12 +94,26 @@ pub(crate) fn text<'a>(
         broken(Broken::Blank);
     }
     if rules.min_len.is_some() || rules.max_len.is_some() {
-        length(rules.min_len, rules.max_len, text.chars().count(), "character", &mut broken);
+        length(
+            rules.min_len,
+            rules.max_len,
+            text.chars().count(),
+            "character",
+            &mut broken,
+        );
     }
-    for (pattern, _) in rules.patterns.iter().filter(|(_, regex)| !regex.is_match(text)) {
+    for (pattern, _) in rules
+        .patterns
+        .iter()
+        .filter(|(_, regex)| !regex.is_match(text))
+    {
         broken(Broken::Pattern(pattern));
     }
-    for format in rules.formats.iter().filter(|format| !(format.accepts)(text)) {
+    for format in rules
+        .formats
+        .iter()
+        .filter(|format| !(format.accepts)(text))
+    {
         broken(Broken::Format(format.hint));
     }
     match source {
@@ -105,11 +126,24 @@ pub(crate) fn text<'a>(
 
 /// `text` is the number as written, which settles what `rounded` cannot.
 #[inline]
-pub(crate) fn number<'a>(rules: &Rules, rounded: f64, text: &str, mut broken: impl FnMut(Broken<'a>)) {
-    if let Some(min) = rules.min.as_ref().filter(|min| min.place(rounded, text).is_lt()) {
+pub(crate) fn number<'a>(
+    rules: &Rules,
+    rounded: f64,
+    text: &str,
+    mut broken: impl FnMut(Broken<'a>),
+) {
+    if let Some(min) = rules
+        .min
+        .as_ref()
+        .filter(|min| min.place(rounded, text).is_lt())
+    {
         broken(Broken::AtLeast(min.text));
     }
-    if let Some(max) = rules.max.as_ref().filter(|max| max.place(rounded, text).is_gt()) {
+    if let Some(max) = rules
+        .max
+        .as_ref()
+        .filter(|max| max.place(rounded, text).is_gt())
+    {
         broken(Broken::AtMost(max.text));
     }
 }

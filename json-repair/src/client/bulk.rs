@@ -115,26 +115,43 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
 
     /// How many extractions run at once. The default is 8, and the least is 1.
     pub fn concurrency(self, concurrency: usize) -> Self {
-        Self { concurrency: concurrency.max(1), ..self }
+        Self {
+            concurrency: concurrency.max(1),
+            ..self
+        }
     }
 
     /// Gives results in the order of the texts, rather than as they finish.
     pub fn ordered(self) -> Self {
-        Self { is_ordered: true, ..self }
+        Self {
+            is_ordered: true,
+            ..self
+        }
     }
 
     /// Spaces the job's requests evenly, repairs and retries included.
     pub fn requests_per_minute(self, requests: u32) -> Self {
-        let limits =
-            Limits { pace: Some(Arc::new(Pace::per_minute(requests))), ..Limits::clone(&self.limits) };
-        Self { limits: Arc::new(limits), ..self }
+        let limits = Limits {
+            pace: Some(Arc::new(Pace::per_minute(requests))),
+            ..Limits::clone(&self.limits)
+        };
+        Self {
+            limits: Arc::new(limits),
+            ..self
+        }
     }
 
     /// The most tokens that the whole job may use, failed calls included. Once they are used up,
     /// each text for which nothing was sent comes out as [`ErrorKind::NotTried`].
     pub fn total_tokens(self, tokens: u64) -> Self {
-        let limits = Limits { budget: Some(Arc::new(Budget::new(tokens))), ..Limits::clone(&self.limits) };
-        Self { limits: Arc::new(limits), ..self }
+        let limits = Limits {
+            budget: Some(Arc::new(Budget::new(tokens))),
+            ..Limits::clone(&self.limits)
+        };
+        Self {
+            limits: Arc::new(limits),
+            ..self
+        }
     }
 
     /// Shows the model a text with its right value, ahead of each real text.
@@ -142,13 +159,17 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
     where
         T: Serialize,
     {
-        let examples =
-            self.examples.and_then(|earlier| Ok([earlier, vec![example(text.into(), value)?]].concat()));
+        let examples = self
+            .examples
+            .and_then(|earlier| Ok([earlier, vec![example(text.into(), value)?]].concat()));
         Self { examples, ..self }
     }
 
     /// The next result, with no need to import a `StreamExt`.
-    #[allow(clippy::should_implement_trait, reason = "it stands in for `StreamExt::next`")]
+    #[allow(
+        clippy::should_implement_trait,
+        reason = "it stands in for `StreamExt::next`"
+    )]
     pub fn next(&mut self) -> Next<'_, Self> {
         StreamExt::next(self)
     }
@@ -165,15 +186,20 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
             }
             (Ok(examples), _) => extract.job.machine.examples.clone_from(examples),
         }
-        self.running
-            .push(Box::pin(async move { (index, extract.run(None).await.map(|(done, _)| done.value)) }));
+        self.running.push(Box::pin(async move {
+            (index, extract.run(None).await.map(|(done, _)| done.value))
+        }));
     }
 
     fn fill(&mut self, cx: &mut Context<'_>) {
         while self.running.len() < self.concurrency
             && self.finished.len() < self.concurrency.saturating_mul(REORDER_WINDOW)
         {
-            match self.texts.as_mut().map(|texts| texts.as_mut().poll_next(cx)) {
+            match self
+                .texts
+                .as_mut()
+                .map(|texts| texts.as_mut().poll_next(cx))
+            {
                 Some(Poll::Ready(Some(text))) => self.start(text.as_ref()),
                 Some(Poll::Ready(None)) => self.texts = None,
                 Some(Poll::Pending) | None => return,
@@ -194,8 +220,9 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Stream fo
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         loop {
-            if let Some(due) =
-                self.take_due().or_else(|| self.doom.take().map(|(index, error)| (index, Err(error))))
+            if let Some(due) = self
+                .take_due()
+                .or_else(|| self.doom.take().map(|(index, error)| (index, Err(error))))
             {
                 return Poll::Ready(Some(due));
             }

@@ -48,9 +48,10 @@ impl Job {
             .await
             {
                 Either::Left((ended, _)) => ended,
-                Either::Right(_) => {
-                    Err(ModelError::new(ErrorKind::Deadline, format!("the deadline of {deadline:?} passed")))
-                }
+                Either::Right(_) => Err(ModelError::new(
+                    ErrorKind::Deadline,
+                    format!("the deadline of {deadline:?} passed"),
+                )),
             },
         };
         span.in_scope(|| {
@@ -104,7 +105,12 @@ impl Job {
             {
                 Ok(reply) => reply,
                 Err(error) if ladder.step_down(&error, &mut machine.report) => continue,
-                Err(error) if matches!(error.kind(), ErrorKind::ModeRejected | ErrorKind::SchemaRejected) => {
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::ModeRejected | ErrorKind::SchemaRejected
+                    ) =>
+                {
                     return Err(ModelError::new(
                         error.kind(),
                         format!("{error}; `Mode::Auto` finds a mode that it takes"),
@@ -118,9 +124,14 @@ impl Job {
             if verdict? {
                 return Ok(());
             }
-            if let (Some(watcher), Some(error)) =
-                (&mut watcher, machine.report.attempts.last().and_then(|last| last.error.as_ref()))
-            {
+            if let (Some(watcher), Some(error)) = (
+                &mut watcher,
+                machine
+                    .report
+                    .attempts
+                    .last()
+                    .and_then(|last| last.error.as_ref()),
+            ) {
                 watcher.retry(Retry::new(error.to_string(), Some(error.layer())));
             }
         }
@@ -130,7 +141,9 @@ impl Job {
 /// Tells the statistics, the log and the hooks of the latest attempt. The log gets no text: even an
 /// issue's path can quote the reply.
 fn announce(client: &Client, report: &Report) {
-    let Some(attempt) = report.attempts.last() else { return };
+    let Some(attempt) = report.attempts.last() else {
+        return;
+    };
     client.shared.tally.add_attempt(attempt);
     tracing::debug!(
         number = report.attempts.len(),

@@ -45,18 +45,33 @@ pub(super) fn example<T: Shaped + DeserializeOwned + Serialize>(
     value: &T,
 ) -> Result<(String, String), ModelError> {
     let unusable = |why: &dyn fmt::Display| {
-        ModelError::new(ErrorKind::Config, format!("an example is not a valid value: {why}"))
+        ModelError::new(
+            ErrorKind::Config,
+            format!("an example is not a valid value: {why}"),
+        )
     };
     let json = serde_json::to_string(value).map_err(|error| unusable(&error))?;
-    Reader::new().read_with_source::<T>(&json, &text).map_err(|error| unusable(&error))?;
+    Reader::new()
+        .read_with_source::<T>(&json, &text)
+        .map_err(|error| unusable(&error))?;
     Ok((text, json))
 }
 
 impl<T: Shaped + DeserializeOwned> Extract<T> {
     pub(crate) fn new(client: &Client, source: Option<String>, given: Option<String>) -> Self {
-        let machine = Machine::new(Arc::clone(shape_of::<T>()), Arc::clone(&client.settings), source);
+        let machine = Machine::new(
+            Arc::clone(shape_of::<T>()),
+            Arc::clone(&client.settings),
+            source,
+        );
         Self {
-            job: Job { client: client.clone(), machine, given, limits: None, misuse: None },
+            job: Job {
+                client: client.clone(),
+                machine,
+                given,
+                limits: None,
+                misuse: None,
+            },
             output: PhantomData,
         }
     }
@@ -108,9 +123,18 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
     {
         let mut accepted = None;
         let mut read = |reader: Reader, shape: &Shape, text: &str, source: Option<&str>| {
-            let Reading { result, fixes, answer } = reader.reading::<T>(shape, text, source);
-            let result = result.map(|value| accepted = Some((value, answer.clone().unwrap_or_default())));
-            Reading { result, fixes, answer }
+            let Reading {
+                result,
+                fixes,
+                answer,
+            } = reader.reading::<T>(shape, text, source);
+            let result =
+                result.map(|value| accepted = Some((value, answer.clone().unwrap_or_default())));
+            Reading {
+                result,
+                fixes,
+                answer,
+            }
         };
         let report = self.job.run(&mut read, watcher).await?;
         let (value, answer) = accepted.expect("the loop succeeds only on a reply that was read");

@@ -53,7 +53,11 @@ impl Client {
             refusals: Refusals::default(),
             pause: Pause::default(),
         };
-        Self { shared: Arc::new(shared), settings: Arc::default(), hooks: Vec::new() }
+        Self {
+            shared: Arc::new(shared),
+            settings: Arc::default(),
+            hooks: Vec::new(),
+        }
     }
 
     /// How the extractions of this client and its clones have gone so far.

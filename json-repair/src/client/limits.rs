@@ -48,7 +48,10 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn per_minute(requests: u32) -> Self {
-        Self { interval: Duration::from_secs(60) / requests.max(1), next: Mutex::new(Instant::now()) }
+        Self {
+            interval: Duration::from_secs(60) / requests.max(1),
+            next: Mutex::new(Instant::now()),
+        }
     }
 
     fn take_turn(&self) -> Duration {
@@ -93,7 +96,10 @@ const OUTPUT_LIMIT_IF_UNSET: u32 = 1_024;
 
 impl Budget {
     pub fn new(total: u64) -> Self {
-        Self { total, ledger: Mutex::default() }
+        Self {
+            total,
+            ledger: Mutex::default(),
+        }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -101,7 +107,10 @@ impl Budget {
     }
 
     pub fn error(&self, kind: ErrorKind) -> ModelError {
-        ModelError::new(kind, format!("the job's budget of {} tokens is used up", self.total))
+        ModelError::new(
+            kind,
+            format!("the job's budget of {} tokens is used up", self.total),
+        )
     }
 
     /// Waits until the request fits beside those under way. `None` if it never will.
@@ -110,7 +119,10 @@ impl Budget {
         let wanted = u64::from(request.max_output_tokens.unwrap_or(OUTPUT_LIMIT_IF_UNSET));
         let output = poll_fn(|cx| {
             let mut ledger = lock(&self.ledger);
-            let output = self.total.saturating_sub(ledger.spent + ledger.reserved + input).min(wanted);
+            let output = self
+                .total
+                .saturating_sub(ledger.spent + ledger.reserved + input)
+                .min(wanted);
             if output < wanted && ledger.reserved > 0 {
                 ledger.waiting.push(cx.waker().clone());
                 return Poll::Pending;
@@ -122,7 +134,12 @@ impl Budget {
         })
         .await?;
         request.max_output_tokens = u32::try_from(output).ok();
-        Some(Reservation { budget: self, reserved: input + output, input, cost: input + output })
+        Some(Reservation {
+            budget: self,
+            reserved: input + output,
+            input,
+            cost: input + output,
+        })
     }
 }
 
@@ -142,7 +159,10 @@ impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut ledger = lock(&self.budget.ledger);
         ledger.reserved -= self.reserved;
-        ledger.spent = ledger.spent.saturating_add(self.cost).min(self.budget.total);
+        ledger.spent = ledger
+            .spent
+            .saturating_add(self.cost)
+            .min(self.budget.total);
         ledger.waiting.drain(..).for_each(Waker::wake);
     }
 }

@@ -33,7 +33,11 @@ pub trait Model: Send + Sync + 'static {
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError>;
 
     /// As `complete`, and hands over the text as it comes. By default it comes in one piece.
-    async fn stream(&self, request: &Request, on_text: &mut OnText<'_>) -> Result<Reply, ModelError> {
+    async fn stream(
+        &self,
+        request: &Request,
+        on_text: &mut OnText<'_>,
+    ) -> Result<Reply, ModelError> {
         let reply = self.complete(request).await?;
         on_text(&reply.text);
         Ok(reply)
@@ -56,7 +60,11 @@ impl<M: Model + ?Sized> Model for Arc<M> {
         M::complete(self, request).await
     }
 
-    async fn stream(&self, request: &Request, on_text: &mut OnText<'_>) -> Result<Reply, ModelError> {
+    async fn stream(
+        &self,
+        request: &Request,
+        on_text: &mut OnText<'_>,
+    ) -> Result<Reply, ModelError> {
         M::stream(self, request, on_text).await
     }
 

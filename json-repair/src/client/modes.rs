@@ -40,8 +40,10 @@ impl<'a> Ladder<'a> {
             Some(support) => std::slice::from_ref(support),
             None if wanted == Mode::Auto && !offered.is_empty() => offered,
             None => {
-                let modes: Vec<_> =
-                    offered.iter().map(|support| format!("`Mode::{:?}`", support.mode)).collect();
+                let modes: Vec<_> = offered
+                    .iter()
+                    .map(|support| format!("`Mode::{:?}`", support.mode))
+                    .collect();
                 let message = format!(
                     "this model has no {wanted} mode; use `Mode::Auto` or one of {}",
                     modes.join(", ")
@@ -55,10 +57,17 @@ impl<'a> Ladder<'a> {
                 refusal.mode == strongest.mode && refusal.only_for.is_none_or(|only| only == shape)
             })
         {
-            report.refused_modes.push((refusal.mode, refusal.reason.clone()));
+            report
+                .refused_modes
+                .push((refusal.mode, refusal.reason.clone()));
             rungs = weaker;
         }
-        Ok(Self { known, rungs, shape, unconfirmed: Vec::new() })
+        Ok(Self {
+            known,
+            rungs,
+            shape,
+            unconfirmed: Vec::new(),
+        })
     }
 
     pub fn current(&self) -> ModeSupport {
@@ -76,7 +85,11 @@ impl<'a> Ladder<'a> {
         let mode = self.current().mode;
         tracing::info!(%mode, "the server refused this mode; stepping down");
         report.refused_modes.push((mode, error.to_string()));
-        self.unconfirmed.push(Refusal { mode, only_for, reason: error.to_string() });
+        self.unconfirmed.push(Refusal {
+            mode,
+            only_for,
+            reason: error.to_string(),
+        });
         self.rungs = &self.rungs[1..];
         true
     }

@@ -20,17 +20,27 @@ pub struct Partial<T: Shaped> {
 
 impl<T: Shaped> Partial<T> {
     pub(super) fn new(snapshot: Snapshot) -> Self {
-        Self { snapshot, typed: OnceLock::new() }
+        Self {
+            snapshot,
+            typed: OnceLock::new(),
+        }
     }
 
     /// The typed view: `partial.get().and_then(|ticket| ticket.summary.as_deref())`.
     pub fn get(&self) -> Option<&T::Partial> {
-        self.typed.get_or_init(|| T::partial(&self.value().ok()?)).as_ref()
+        self.typed
+            .get_or_init(|| T::partial(&self.value().ok()?))
+            .as_ref()
     }
 
     fn value(&self) -> serde_json::Result<serde_json::Value> {
         // The reply's own limits were applied as it came.
-        let (reader, json) = (Reader::new().max_bytes(usize::MAX).max_depth(usize::MAX / 2), self.json());
+        let (reader, json) = (
+            Reader::new()
+                .max_bytes(usize::MAX)
+                .max_depth(usize::MAX / 2),
+            self.json(),
+        );
         // A key that comes twice is for the whole read to refuse. Until then the last one shows.
         reader.value(&json).or_else(|_| serde_json::from_str(&json))
     }
@@ -49,7 +59,9 @@ impl<T: Shaped> Clone for Partial<T> {
 
 impl<T: Shaped> Serialize for Partial<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.value().map_err(serde::ser::Error::custom)?.serialize(serializer)
+        self.value()
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer)
     }
 }
 

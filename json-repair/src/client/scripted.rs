@@ -74,14 +74,18 @@ impl Scripted {
 
     /// Adds a refusal.
     pub fn refusal(self, explanation: impl Into<String>) -> Self {
-        self.then(Ok(Reply::new("").with_finish(Finish::Refused(explanation.into()))))
+        self.then(Ok(
+            Reply::new("").with_finish(Finish::Refused(explanation.into()))
+        ))
     }
 
     /// Adds a rate limit that asks for this wait.
     pub fn rate_limit(self, wait: Duration) -> Self {
-        self.then(
-            Err(ModelError::new(ErrorKind::RateLimited, "a scripted rate limit").with_retry_after(wait)),
+        self.then(Err(ModelError::new(
+            ErrorKind::RateLimited,
+            "a scripted rate limit",
         )
+        .with_retry_after(wait)))
     }
 
     /// Makes the step that is added next take this long.
@@ -117,7 +121,11 @@ impl Model for Scripted {
         let (step, otherwise, number) = {
             let mut script = lock(&self.0);
             script.requests.push(request.clone());
-            (script.steps.pop_front(), script.otherwise.clone(), script.requests.len())
+            (
+                script.steps.pop_front(),
+                script.otherwise.clone(),
+                script.requests.len(),
+            )
         };
         match (step, otherwise) {
             (Some((delay, answer)), _) => {
@@ -127,9 +135,9 @@ impl Model for Scripted {
                 answer
             }
             (None, Some(otherwise)) => otherwise(request),
-            (None, None) => {
-                Err(ModelError::other(format_args!("the script has no reply for request {number}")))
-            }
+            (None, None) => Err(ModelError::other(format_args!(
+                "the script has no reply for request {number}"
+            ))),
         }
     }
 
@@ -138,7 +146,11 @@ impl Model for Scripted {
         let (mut rest, chars) = (reply.text.as_str(), lock(&self.0).chunk_chars.unwrap_or(8));
         while !rest.is_empty() {
             let chunk;
-            (chunk, rest) = rest.split_at(rest.char_indices().nth(chars).map_or(rest.len(), |(end, _)| end));
+            (chunk, rest) = rest.split_at(
+                rest.char_indices()
+                    .nth(chars)
+                    .map_or(rest.len(), |(end, _)| end),
+            );
             on_text(chunk);
         }
         Ok(reply)
@@ -148,7 +160,14 @@ impl Model for Scripted {
         const fn full(mode: Mode) -> ModeSupport {
             ModeSupport::new(mode, Dialect::FULL)
         }
-        const { &[full(Mode::Schema), full(Mode::Tool), full(Mode::Json), ModeSupport::PROMPT] }
+        const {
+            &[
+                full(Mode::Schema),
+                full(Mode::Tool),
+                full(Mode::Json),
+                ModeSupport::PROMPT,
+            ]
+        }
     }
 
     fn name(&self) -> &str {
@@ -158,6 +177,8 @@ impl Model for Scripted {
 
 impl fmt::Debug for Scripted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scripted").field("steps_left", &lock(&self.0).steps.len()).finish_non_exhaustive()
+        f.debug_struct("Scripted")
+            .field("steps_left", &lock(&self.0).steps.len())
+            .finish_non_exhaustive()
     }
 }

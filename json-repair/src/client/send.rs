@@ -27,16 +27,31 @@ pub(super) async fn send(
             Some(budget) => {
                 let is_untried =
                     report.attempts.is_empty() && report.refused_modes.is_empty() && retries == 0;
-                let kind = if is_untried { ErrorKind::NotTried } else { ErrorKind::Budget };
-                Some(budget.reserve(request).await.ok_or_else(|| budget.error(kind))?)
+                let kind = if is_untried {
+                    ErrorKind::NotTried
+                } else {
+                    ErrorKind::Budget
+                };
+                Some(
+                    budget
+                        .reserve(request)
+                        .await
+                        .ok_or_else(|| budget.error(kind))?,
+                )
             }
             None => None,
         };
-        shared.pause.wait(limits.and_then(|limits| limits.pace.as_deref())).await;
+        shared
+            .pause
+            .wait(limits.and_then(|limits| limits.pace.as_deref()))
+            .await;
         let result = match &mut watcher {
             Some(watcher) => {
                 watcher.begin(request);
-                shared.model.stream(request, &mut |text: &str| watcher.text(text)).await
+                shared
+                    .model
+                    .stream(request, &mut |text: &str| watcher.text(text))
+                    .await
             }
             None => shared.model.complete(request).await,
         };
@@ -47,7 +62,9 @@ pub(super) async fn send(
             Err(error) if error.kind().is_transient() => error,
             result => return result,
         };
-        let wait = error.retry_after().unwrap_or_else(|| backoff(settings.first_backoff, retries));
+        let wait = error
+            .retry_after()
+            .unwrap_or_else(|| backoff(settings.first_backoff, retries));
         if error.retry_after().is_some_and(|wait| wait > LONGEST_WAIT) {
             return Err(ModelError::new(
                 error.kind(),
@@ -73,5 +90,8 @@ pub(super) async fn send(
 /// Doubles up to 16 times the first, less up to a quarter so that clients do not return together.
 fn backoff(first: Duration, retries: u32) -> Duration {
     let jitter = RandomState::new().hash_one(retries) as f64 / u64::MAX as f64;
-    first.min(LONGEST_WAIT).saturating_mul(1 << retries.min(4)).mul_f64(1.0 - jitter / 4.0)
+    first
+        .min(LONGEST_WAIT)
+        .saturating_mul(1 << retries.min(4))
+        .mul_f64(1.0 - jitter / 4.0)
 }

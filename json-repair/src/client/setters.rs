@@ -52,8 +52,8 @@ macro_rules! setters {
 
         /// The most time that one extraction may take, with all its calls and waits.
         pub fn deadline(mut self, deadline: std::time::Duration) -> Self {
-            self.client_mut().settings_mut().deadline =
-                Some(deadline).filter(|&deadline| std::time::Instant::now().checked_add(deadline).is_some());
+            self.client_mut().settings_mut().deadline = Some(deadline)
+                .filter(|&deadline| std::time::Instant::now().checked_add(deadline).is_some());
             self
         }
 
@@ -72,7 +72,10 @@ macro_rules! setters {
         }
 
         /// Calls `hook` after each reply is checked, with the raw text and what was made of it.
-        pub fn on_attempt(mut self, hook: impl Fn(&$crate::Attempt) + Send + Sync + 'static) -> Self {
+        pub fn on_attempt(
+            mut self,
+            hook: impl Fn(&$crate::Attempt) + Send + Sync + 'static,
+        ) -> Self {
             self.client_mut().hooks.push(std::sync::Arc::new(hook));
             self
         }

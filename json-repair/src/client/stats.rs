@@ -71,13 +71,21 @@ impl fmt::Display for ByLayer {
             .filter(|&&layer| self[layer] > 0)
             .map(|&layer| format!("{} {layer}", self[layer]))
             .collect();
-        if counts.is_empty() { Ok(()) } else { write!(f, " ({})", counts.join(", ")) }
+        if counts.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " ({})", counts.join(", "))
+        }
     }
 }
 
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} first try, {} fixed locally, ", self.first_try, self.fixed_locally)?;
+        write!(
+            f,
+            "{} first try, {} fixed locally, ",
+            self.first_try, self.fixed_locally
+        )?;
         write!(
             f,
             "{} repaired{}, {} failed{}; ",
@@ -100,7 +108,10 @@ pub(super) struct Tally {
 
 impl Default for Tally {
     fn default() -> Self {
-        Self { stats: Mutex::default(), warning: Once::new() }
+        Self {
+            stats: Mutex::default(),
+            warning: Once::new(),
+        }
     }
 }
 
@@ -127,7 +138,9 @@ impl Tally {
             }
             Outcome::Failed(layer) => {
                 guard.failed += 1;
-                layer.into_iter().for_each(|layer| guard.failed_by_layer.0[layer as usize] += 1);
+                layer
+                    .into_iter()
+                    .for_each(|layer| guard.failed_by_layer.0[layer as usize] += 1);
             }
         }
         let stats = *guard;

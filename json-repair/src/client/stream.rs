@@ -53,7 +53,10 @@ pub struct Retry {
 
 impl Retry {
     pub(super) fn new(reason: impl Into<String>, layer: Option<Layer>) -> Self {
-        Self { reason: reason.into(), layer }
+        Self {
+            reason: reason.into(),
+            layer,
+        }
     }
 
     fn superseded() -> Self {
@@ -109,7 +112,10 @@ pub struct EventStream<E> {
 
 impl<E> EventStream<E> {
     /// The next event, with no need to import a `StreamExt`.
-    #[allow(clippy::should_implement_trait, reason = "it stands in for `StreamExt::next`")]
+    #[allow(
+        clippy::should_implement_trait,
+        reason = "it stands in for `StreamExt::next`"
+    )]
     pub fn next(&mut self) -> Next<'_, Self> {
         StreamExt::next(self)
     }
@@ -223,7 +229,11 @@ impl<T: Shaped + DeserializeOwned + Send> View for Items<T> {
 
     fn show(&mut self, follower: &Follower, _: Snapshot, queue: &mut VecDeque<ItemEvent<T>>) {
         while let (Some(shape), Some(text)) = (&self.item_shape, follower.item(self.shown)) {
-            match self.reader.reading(shape, text, self.source.as_deref()).result {
+            match self
+                .reader
+                .reading(shape, text, self.source.as_deref())
+                .result
+            {
                 Ok(item) => {
                     queue.push_back(ItemEvent::Item(item));
                     self.shown += 1;
@@ -243,12 +253,18 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
     /// Streams the value as it is written: [`Event::Partial`]s, any [`Event::Retry`], then
     /// [`Event::Done`] or an error.
     pub fn stream(self) -> EventStream<Event<T>> {
-        self.follow(Partials(std::marker::PhantomData), |following, value, answer| {
-            if following.start().is_some_and(|start| !answer.contains(&start)) {
-                following.retry(Retry::superseded());
-            }
-            lock(&following.queue).push_back(Event::Done(value));
-        })
+        self.follow(
+            Partials(std::marker::PhantomData),
+            |following, value, answer| {
+                if following
+                    .start()
+                    .is_some_and(|start| !answer.contains(&start))
+                {
+                    following.retry(Retry::superseded());
+                }
+                lock(&following.queue).push_back(Event::Done(value));
+            },
+        )
     }
 
     fn follow<V: View + 'static>(
@@ -268,20 +284,36 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
             finish(&mut following, done.value, answer);
             Ok(())
         };
-        EventStream { queue, run: Some(Box::pin(run)), error: None }
+        EventStream {
+            queue,
+            run: Some(Box::pin(run)),
+            error: None,
+        }
     }
 }
 
 impl<T: Shaped + DeserializeOwned + Send> Extract<Vec<T>> {
     /// Streams a list's items, each as soon as it is whole and checked.
     pub fn stream_items(self) -> EventStream<ItemEvent<T>> {
-        let (reader, source) = (self.job.client.settings.reader, self.job.machine.source.clone());
-        let items = Items { reader, source, item_shape: None, shown: 0, item: std::marker::PhantomData };
+        let (reader, source) = (
+            self.job.client.settings.reader,
+            self.job.machine.source.clone(),
+        );
+        let items = Items {
+            reader,
+            source,
+            item_shape: None,
+            shown: 0,
+            item: std::marker::PhantomData,
+        };
         self.follow(items, |following, list, answer| {
             if following.view.shown > 0 && following.start() != Some(answer.start) {
                 following.retry(Retry::superseded());
             }
-            let rest = list.into_iter().skip(following.view.shown).map(ItemEvent::Item);
+            let rest = list
+                .into_iter()
+                .skip(following.view.shown)
+                .map(ItemEvent::Item);
             lock(&following.queue).extend(rest.chain([ItemEvent::Done]));
         })
     }

@@ -28,13 +28,19 @@ impl Client {
 
 /// The provider and the model's name, which may hold more slashes.
 pub(super) fn split(model: &str) -> Result<(&str, &str), Error> {
-    let parts =
-        model.trim().split_once('/').filter(|(provider, name)| !provider.is_empty() && !name.is_empty());
+    let parts = model
+        .trim()
+        .split_once('/')
+        .filter(|(provider, name)| !provider.is_empty() && !name.is_empty());
     parts.ok_or_else(|| {
-        Error::config(format!("{model:?} is not of the form \"provider/model\", such as \"ollama/smollm2\""))
+        Error::config(format!(
+            "{model:?} is not of the form \"provider/model\", such as \"ollama/smollm2\""
+        ))
     })
 }
 
 pub(super) fn needs_feature(provider: &str, feature: &str) -> Error {
-    Error::config(format!("`{provider}/` models need json-repair's `{feature}` feature, which is off"))
+    Error::config(format!(
+        "`{provider}/` models need json-repair's `{feature}` feature, which is off"
+    ))
 }

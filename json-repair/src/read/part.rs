@@ -41,7 +41,10 @@ struct Entry {
 impl Document<'_> {
     fn scanner(&self, at: usize) -> Scanner<'_> {
         // The text has passed the caller's limit already.
-        Scanner { pos: at, ..Scanner::new(self.text, usize::MAX / 2) }
+        Scanner {
+            pos: at,
+            ..Scanner::new(self.text, usize::MAX / 2)
+        }
     }
 
     /// The entries of the object or list at `at`, and its end.
@@ -55,12 +58,19 @@ impl Document<'_> {
         scan.open().ok()?;
         let mut entries = Vec::new();
         while scan.next_entry(entries.is_empty(), closer).ok()? {
-            let key = if closer == b'}' { Some(scan.key().ok()?) } else { None };
+            let key = if closer == b'}' {
+                Some(scan.key().ok()?)
+            } else {
+                None
+            };
             let key = key.map(|key| scan.get(key).to_owned());
             scan.peek().ok()?;
             let start = scan.pos;
             scan.skip_value().ok()?;
-            entries.push(Entry { key, span: start..scan.pos });
+            entries.push(Entry {
+                key,
+                span: start..scan.pos,
+            });
         }
         Some((entries, scan.pos))
     }
@@ -77,7 +87,9 @@ impl Document<'_> {
 
     /// The text of the other entries beside `part`.
     pub fn siblings(&self, part: &Part) -> Vec<&str> {
-        let entries = self.entries(part.parent.start).map_or_else(Vec::new, |(entries, _)| entries);
+        let entries = self
+            .entries(part.parent.start)
+            .map_or_else(Vec::new, |(entries, _)| entries);
         entries
             .into_iter()
             .filter(|entry| Some(&entry.span) != part.span.as_ref())
@@ -91,12 +103,24 @@ impl Document<'_> {
         for segment in path.segments() {
             let (node, at) = match &found {
                 None => (self.shape.root, 0),
-                Some(Part { node, span: Some(span), .. }) => (*node, span.start),
+                Some(Part {
+                    node,
+                    span: Some(span),
+                    ..
+                }) => (*node, span.start),
                 Some(_) => break,
             };
-            let Some(mut part) = self.child(self.shape.present(node), at, segment) else { break };
+            let Some(mut part) = self.child(self.shape.present(node), at, segment) else {
+                break;
+            };
             if let Some(outer) = found {
-                part.path = outer.path.segments().iter().chain(part.path.segments()).cloned().collect();
+                part.path = outer
+                    .path
+                    .segments()
+                    .iter()
+                    .chain(part.path.segments())
+                    .cloned()
+                    .collect();
                 part.list_lens.extend(outer.list_lens);
             }
             found = Some(part);
@@ -118,7 +142,9 @@ impl Document<'_> {
         };
         // A key that comes twice has no one place.
         let only = |is_it: &dyn Fn(&str) -> bool| {
-            let mut matches = entries.iter().filter(|entry| entry.key.as_deref().is_some_and(is_it));
+            let mut matches = entries
+                .iter()
+                .filter(|entry| entry.key.as_deref().is_some_and(is_it));
             let first = matches.next().map(|entry| entry.span.clone());
             matches.next().is_none().then_some(first)
         };
@@ -128,27 +154,60 @@ impl Document<'_> {
                 self.child(aligner.tagged(node).ok()?, at, segment)
             }
             (Kind::Object(object), Segment::Key(key), false) => {
-                let index = object.fields.iter().position(|field| field.name.wire == key)?;
-                let span = only(&|key| object.find(key).is_some_and(|found| found.index() == index))?;
+                let index = object
+                    .fields
+                    .iter()
+                    .position(|field| field.name.wire == key)?;
+                let span =
+                    only(&|key| object.find(key).is_some_and(|found| found.index() == index))?;
                 let field = &object.fields[index];
-                Some(Part { field: Some(field.name.clone()), ..part(field.node, field.notes, span) })
+                Some(Part {
+                    field: Some(field.name.clone()),
+                    ..part(field.node, field.notes, span)
+                })
             }
             (Kind::External { variants, .. }, Segment::Key(key), false) => {
                 let body = variants[find_variant(variants, key)?.index()].body?;
-                Some(part(body, Notes::NONE, Some(only(&|written| fold(written) == fold(key))??)))
+                Some(part(
+                    body,
+                    Notes::NONE,
+                    Some(only(&|written| fold(written) == fold(key))??),
+                ))
             }
-            (Kind::Map { key: key_node, value, .. }, Segment::Key(key), false) => {
+            (
+                Kind::Map {
+                    key: key_node,
+                    value,
+                    ..
+                },
+                Segment::Key(key),
+                false,
+            ) => {
                 // With rules on the keys, the fault may be the key rather than its value.
-                let any_key =
-                    matches!(&self.shape[*key_node], Node { kind: Kind::Text(None), rules: None, .. });
-                Some(part(*value, Notes::NONE, Some(only(&|written| written == key).filter(|_| any_key)??)))
+                let any_key = matches!(
+                    &self.shape[*key_node],
+                    Node {
+                        kind: Kind::Text(None),
+                        rules: None,
+                        ..
+                    }
+                );
+                Some(part(
+                    *value,
+                    Notes::NONE,
+                    Some(only(&|written| written == key).filter(|_| any_key)??),
+                ))
             }
-            (Kind::List { item, .. }, Segment::Index(index), true) => {
-                Some(part(*item, Notes::NONE, Some(entries.get(*index)?.span.clone())))
-            }
-            (Kind::Tuple { items, .. }, Segment::Index(index), true) => {
-                Some(part(*items.get(*index)?, Notes::NONE, Some(entries.get(*index)?.span.clone())))
-            }
+            (Kind::List { item, .. }, Segment::Index(index), true) => Some(part(
+                *item,
+                Notes::NONE,
+                Some(entries.get(*index)?.span.clone()),
+            )),
+            (Kind::Tuple { items, .. }, Segment::Index(index), true) => Some(part(
+                *items.get(*index)?,
+                Notes::NONE,
+                Some(entries.get(*index)?.span.clone()),
+            )),
             _ => None,
         }
     }
@@ -160,9 +219,12 @@ impl Document<'_> {
             edits.push(match (&part.span, part.path.segments().last()) {
                 (None, Some(Segment::Key(key))) => {
                     let inside = part.parent.start + 1;
-                    let is_last =
-                        self.siblings(part).is_empty() && edits.iter().all(|(span, _)| span.start != inside);
-                    (inside..inside, format!("{}: {json}{}", quoted(key), if is_last { "" } else { ", " }))
+                    let is_last = self.siblings(part).is_empty()
+                        && edits.iter().all(|(span, _)| span.start != inside);
+                    (
+                        inside..inside,
+                        format!("{}: {json}{}", quoted(key), if is_last { "" } else { ", " }),
+                    )
                 }
                 (span, _) => (span.clone().unwrap_or_default(), (*json).to_owned()),
             });

@@ -63,7 +63,11 @@ impl Default for Reader {
 impl Reader {
     /// A reader that recovers what has one reading, in replies of up to 16 MiB and 128 levels.
     pub const fn new() -> Self {
-        Self { strict: false, max_bytes: 16 << 20, max_depth: 128 }
+        Self {
+            strict: false,
+            max_bytes: 16 << 20,
+            max_depth: 128,
+        }
     }
 
     /// Finds the JSON among fences and prose, but changes nothing in it.
@@ -87,7 +91,10 @@ impl Reader {
     /// Every issue of the first layer that fails.
     pub fn read<T: Shaped + DeserializeOwned>(&self, reply: &str) -> Result<Read<T>, ParseError> {
         let reading = self.reading(shape_of::<T>(), reply, None);
-        Ok(Read { value: reading.result?, fixes: reading.fixes })
+        Ok(Read {
+            value: reading.result?,
+            fixes: reading.fixes,
+        })
     }
 
     /// As [`read`](Self::read), with the text that `verbatim` fields must occur in.
@@ -100,7 +107,10 @@ impl Reader {
         source: &str,
     ) -> Result<Read<T>, ParseError> {
         let reading = self.reading(shape_of::<T>(), reply, Some(source));
-        Ok(Read { value: reading.result?, fixes: reading.fixes })
+        Ok(Read {
+            value: reading.result?,
+            fixes: reading.fixes,
+        })
     }
 
     /// The value alone, which spares listing the fixes.
@@ -138,12 +148,26 @@ impl Reader {
             Ok((value, answer)) => (Ok(value), Some(answer)),
             Err(error) => (Err(error.clone()), error.answer()),
         };
-        Reading { result, answer, fixes: fix::placed(reply, aligner.scan.fixes.unwrap_or_default()) }
+        Reading {
+            result,
+            answer,
+            fixes: fix::placed(reply, aligner.scan.fixes.unwrap_or_default()),
+        }
     }
 
     #[inline]
-    fn aligner<'a>(&self, shape: &'a Shape, reply: &'a str, source: Option<&'a Source<'a>>) -> Aligner<'a> {
-        Aligner::new(Scanner::new(reply, self.max_depth), shape, source, self.strict)
+    fn aligner<'a>(
+        &self,
+        shape: &'a Shape,
+        reply: &'a str,
+        source: Option<&'a Source<'a>>,
+    ) -> Aligner<'a> {
+        Aligner::new(
+            Scanner::new(reply, self.max_depth),
+            shape,
+            source,
+            self.strict,
+        )
     }
 
     #[inline]
@@ -193,13 +217,21 @@ impl Reader {
             value => (value, Vec::new()),
         };
         if aligner.suspect || value.is_none() || !findings.is_empty() {
-            self.gather(aligner, &answer, findings, &mut |value| T::deserialize(value).map(drop))?;
+            self.gather(aligner, &answer, findings, &mut |value| {
+                T::deserialize(value).map(drop)
+            })?;
         }
-        let value = value.ok_or_else(|| ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer))?;
+        let value =
+            value.ok_or_else(|| ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer))?;
         Ok((value, answer.value..answer.span.end))
     }
 
-    fn locate(&self, aligner: &mut Aligner, hopeful: bool, build: &mut Build) -> Result<Answer, ParseError> {
+    fn locate(
+        &self,
+        aligner: &mut Aligner,
+        hopeful: bool,
+        build: &mut Build,
+    ) -> Result<Answer, ParseError> {
         let len = aligner.scan.text.len();
         if len > self.max_bytes {
             let message = format!(
@@ -224,8 +256,11 @@ impl Reader {
         let fixes = aligner.scan.fixes.take();
         let restart = |aligner: &mut Aligner| {
             aligner.start_over();
-            (aligner.scan.pos, aligner.scan.depth_left, aligner.scan.fault) =
-                (answer.value, self.max_depth, None);
+            (
+                aligner.scan.pos,
+                aligner.scan.depth_left,
+                aligner.scan.fault,
+            ) = (answer.value, self.max_depth, None);
         };
         restart(aligner);
         let mut log = aligner.gather(root);
@@ -241,7 +276,9 @@ impl Reader {
         }
         aligner.scan.fixes = fixes;
         log.add_findings(findings);
-        log.into_error().map_or(Ok(()), |error| Err(error.in_answer(answer.value..answer.span.end)))
+        log.into_error().map_or(Ok(()), |error| {
+            Err(error.in_answer(answer.value..answer.span.end))
+        })
     }
 
     #[cold]
@@ -251,24 +288,33 @@ impl Reader {
             ParseError::one(layer, Issue::in_text(text, at, message, cause))
         };
         match refusal {
-            Refusal::NoJson if text.trim().is_empty() => {
-                ParseError::whole(Layer::Syntax, "expected JSON, got an empty reply", Cause::NoAnswer)
+            Refusal::NoJson if text.trim().is_empty() => ParseError::whole(
+                Layer::Syntax,
+                "expected JSON, got an empty reply",
+                Cause::NoAnswer,
+            ),
+            Refusal::NoJson => {
+                in_text(Layer::Syntax, 0, "expected JSON, got none", Cause::NoAnswer)
             }
-            Refusal::NoJson => in_text(Layer::Syntax, 0, "expected JSON, got none", Cause::NoAnswer),
             Refusal::Echo => ParseError::whole(
                 Layer::Shape,
                 "expected values, got the description of the format back",
                 Cause::NoAnswer,
             ),
-            Refusal::NotStrict(at, kind) => {
-                in_text(Layer::Syntax, at, &format!("expected standard JSON, got {kind}"), Cause::Form)
-            }
-            Refusal::Unrelated(answer) => match self.gather(aligner, &answer, Vec::new(), &mut |_| Ok(())) {
-                Err(error) if error.layer() == Layer::Shape => {
-                    ParseError::new(Layer::Shape, error.issues().to_vec(), error.unlisted())
+            Refusal::NotStrict(at, kind) => in_text(
+                Layer::Syntax,
+                at,
+                &format!("expected standard JSON, got {kind}"),
+                Cause::Form,
+            ),
+            Refusal::Unrelated(answer) => {
+                match self.gather(aligner, &answer, Vec::new(), &mut |_| Ok(())) {
+                    Err(error) if error.layer() == Layer::Shape => {
+                        ParseError::new(Layer::Shape, error.issues().to_vec(), error.unlisted())
+                    }
+                    _ => ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer),
                 }
-                _ => ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer),
-            },
+            }
             Refusal::Fault(fault) => match fault.kind {
                 FaultKind::Cut => in_text(
                     Layer::Truncated,
@@ -276,7 +322,9 @@ impl Reader {
                     "the reply ends before the value is complete",
                     Cause::NoAnswer,
                 ),
-                FaultKind::Syntax(message, cause) => in_text(Layer::Syntax, fault.at, message, cause),
+                FaultKind::Syntax(message, cause) => {
+                    in_text(Layer::Syntax, fault.at, message, cause)
+                }
                 FaultKind::TooDeep => {
                     let message = format!(
                         "nesting is past the limit of {} levels, which `Reader::max_depth` raises",

@@ -55,7 +55,10 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// Whether the same request may succeed later.
     pub fn is_transient(self) -> bool {
-        matches!(self, Self::RateLimited | Self::Unreachable | Self::Timeout | Self::Unavailable)
+        matches!(
+            self,
+            Self::RateLimited | Self::Unreachable | Self::Timeout | Self::Unavailable
+        )
     }
 
     /// Whether every other request through the same client would fail as well, once retries are over.
@@ -84,7 +87,11 @@ pub struct ModelError {
 impl ModelError {
     /// The kind decides whether the request is tried again.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self {
+            kind,
+            message: message.into(),
+            retry_after: None,
+        }
     }
 
     /// A failure that is not tried again, for `map_err`.
@@ -95,7 +102,10 @@ impl ModelError {
     /// Sets how long the server asked to wait.
     #[must_use]
     pub fn with_retry_after(self, wait: Duration) -> Self {
-        Self { retry_after: Some(wait), ..self }
+        Self {
+            retry_after: Some(wait),
+            ..self
+        }
     }
 
     /// The kind of failure.
@@ -137,7 +147,11 @@ impl Error {
             (0, retries) => format!(" after {} tries", retries + 1),
             (calls, _) => format!(" after {}", count(calls, "call")),
         };
-        Self::new(cause.kind, format!("no valid {name}{calls}: {cause}"), report)
+        Self::new(
+            cause.kind,
+            format!("no valid {name}{calls}: {cause}"),
+            report,
+        )
     }
 
     /// The kind of failure.

@@ -19,7 +19,8 @@ use crate::shape::blueprint::Template;
 use crate::shape::{Kind, Shape};
 
 /// Reads a reply as the caller's type, and keeps the value if there is one.
-pub(crate) type ReadAs<'r> = dyn FnMut(Reader, &Shape, &str, Option<&str>) -> Reading<()> + Send + 'r;
+pub(crate) type ReadAs<'r> =
+    dyn FnMut(Reader, &Shape, &str, Option<&str>) -> Reading<()> + Send + 'r;
 
 /// The limit after a cut-off, when none was set and the server reported no usage.
 const ASSUMED_OUTPUT_LIMIT: u32 = 2_048;
@@ -28,8 +29,15 @@ enum Ask {
     First,
     MoreRoom,
     Reminder,
-    Whole { reply: String, error: ParseError, with_source: bool },
-    Parts { patch: Patch, error: ParseError },
+    Whole {
+        reply: String,
+        error: ParseError,
+        with_source: bool,
+    },
+    Parts {
+        patch: Patch,
+        error: ParseError,
+    },
 }
 
 pub(crate) struct Machine {
@@ -78,13 +86,19 @@ impl Machine {
 
     /// Ends the extraction.
     pub fn fail(&mut self, cause: &ModelError) -> Error {
-        Error::of_extraction(self.shape.name().unwrap_or("value"), cause, std::mem::take(&mut self.report))
+        Error::of_extraction(
+            self.shape.name().unwrap_or("value"),
+            cause,
+            std::mem::take(&mut self.report),
+        )
     }
 
     /// The next request, or why the budget allows none.
     pub fn request(&mut self, support: ModeSupport) -> Result<Request, ModelError> {
-        let is_blank =
-            self.source.as_deref().is_some_and(|text| text.trim_start_matches('\u{feff}').trim().is_empty());
+        let is_blank = self
+            .source
+            .as_deref()
+            .is_some_and(|text| text.trim_start_matches('\u{feff}').trim().is_empty());
         if is_blank && self.attachments.is_empty() && self.settings.instructions.is_none() {
             return Err(ModelError::new(
                 ErrorKind::EmptyText,
@@ -98,27 +112,55 @@ impl Machine {
                 if matches!(support.mode, Mode::Schema | Mode::Tool)
                     && patch.shape().dialect != support.dialect =>
             {
-                self.ask =
-                    Ask::Whole { reply: patch.draft().to_owned(), error: error.clone(), with_source: true };
+                self.ask = Ask::Whole {
+                    reply: patch.draft().to_owned(),
+                    error: error.clone(),
+                    with_source: true,
+                };
             }
             _ => {}
         }
-        let (source, instructions) = (self.source.as_deref(), self.settings.instructions.as_deref());
+        let (source, instructions) = (
+            self.source.as_deref(),
+            self.settings.instructions.as_deref(),
+        );
         let message = |role, text| Message { role, text };
         let repair = |text| {
-            vec![message(Role::System, prompt::repair_system(instructions)), message(Role::User, text)]
+            vec![
+                message(Role::System, prompt::repair_system(instructions)),
+                message(Role::User, text),
+            ]
         };
         let (messages, asked) = match &self.ask {
-            Ask::Whole { reply, error, with_source } => {
-                (repair(prompt::whole(source.filter(|_| *with_source), &shape, reply, error)), &shape)
-            }
+            Ask::Whole {
+                reply,
+                error,
+                with_source,
+            } => (
+                repair(prompt::whole(
+                    source.filter(|_| *with_source),
+                    &shape,
+                    reply,
+                    error,
+                )),
+                &shape,
+            ),
             Ask::Parts { patch, error } => {
-                let was_unanswered = self.report.attempts.last().is_some_and(Attempt::gave_no_parts);
-                (repair(prompt::parts(source, patch, error, was_unanswered)), &patch.asked)
+                let was_unanswered = self
+                    .report
+                    .attempts
+                    .last()
+                    .is_some_and(Attempt::gave_no_parts);
+                (
+                    repair(prompt::parts(source, patch, error, was_unanswered)),
+                    &patch.asked,
+                )
             }
             ask => {
-                let mut messages =
-                    vec![message(Role::System, prompt::system(&shape, instructions, !support.shows_schema))];
+                let mut messages = vec![message(
+                    Role::System,
+                    prompt::system(&shape, instructions, !support.shows_schema),
+                )];
                 for (text, json) in &self.examples {
                     messages.extend([
                         message(Role::User, prompt::first(text, &shape, support.mode)),
@@ -135,10 +177,20 @@ impl Machine {
                 (messages, &shape)
             }
         };
-        let needs_source = !matches!(self.ask, Ask::Whole { with_source: false, .. });
+        let needs_source = !matches!(
+            self.ask,
+            Ask::Whole {
+                with_source: false,
+                ..
+            }
+        );
         let mut request = Request {
             messages,
-            attachments: if needs_source { self.attachments.clone() } else { Vec::new() },
+            attachments: if needs_source {
+                self.attachments.clone()
+            } else {
+                Vec::new()
+            },
             mode: support.mode,
             max_output_tokens: self.raised_limit.or(self.settings.max_output_tokens),
             temperature: self.settings.temperature,
@@ -161,8 +213,13 @@ impl Machine {
     fn within_budget(&self, mut request: Request) -> Result<Request, ModelError> {
         /// Most servers refuse a limit far above their own, so an ample budget sets none.
         const AMPLE: u64 = 8_192;
-        let Some(budget) = self.settings.token_budget else { return Ok(request) };
-        let (spent, input) = (self.report.usage().total(), request.estimated_input_tokens());
+        let Some(budget) = self.settings.token_budget else {
+            return Ok(request);
+        };
+        let (spent, input) = (
+            self.report.usage().total(),
+            request.estimated_input_tokens(),
+        );
         let Some(left) = budget.checked_sub(spent + input).filter(|&left| left >= 16) else {
             let message = format!(
                 "the next call needs about {input} tokens of input, and {spent} of the budget of {budget} are spent; raise `token_budget`"
@@ -178,7 +235,14 @@ impl Machine {
     /// Starts from a reply that the caller has. `Ok(true)` means that `read` has the value.
     pub fn given(&mut self, text: String, read: &mut ReadAs) -> Result<bool, ModelError> {
         let shape = Arc::clone(&self.shape);
-        self.judge(Purpose::Given, Mode::Prompt, &shape, Reply::new(text), Duration::ZERO, read)
+        self.judge(
+            Purpose::Given,
+            Mode::Prompt,
+            &shape,
+            Reply::new(text),
+            Duration::ZERO,
+            read,
+        )
     }
 
     /// Takes the reply to `request`. `Ok(true)` means that `read` has the value.
@@ -193,17 +257,33 @@ impl Machine {
             Ask::First => (Purpose::First, &request.shape),
             Ask::MoreRoom => (Purpose::MoreRoom, &request.shape),
             Ask::Reminder => (Purpose::Reminder, &request.shape),
-            Ask::Whole { with_source, .. } => {
-                (if *with_source { Purpose::Correct } else { Purpose::Mend }, &request.shape)
-            }
+            Ask::Whole { with_source, .. } => (
+                if *with_source {
+                    Purpose::Correct
+                } else {
+                    Purpose::Mend
+                },
+                &request.shape,
+            ),
             Ask::Parts { patch, .. } => (Purpose::Parts(patch.paths()), patch.shape()),
         };
         if reply.finish == Finish::CutOff {
-            let used = u32::try_from(reply.usage.output).ok().filter(|&used| used > 0);
-            let limit = request.max_output_tokens.or(used.map(|used| used.max(ASSUMED_OUTPUT_LIMIT / 8)));
+            let used = u32::try_from(reply.usage.output)
+                .ok()
+                .filter(|&used| used > 0);
+            let limit = request
+                .max_output_tokens
+                .or(used.map(|used| used.max(ASSUMED_OUTPUT_LIMIT / 8)));
             self.raised_limit = Some(limit.unwrap_or(ASSUMED_OUTPUT_LIMIT).saturating_mul(2));
         }
-        let accepted = self.judge(purpose, request.mode, &Arc::clone(shape), reply, elapsed, read)?;
+        let accepted = self.judge(
+            purpose,
+            request.mode,
+            &Arc::clone(shape),
+            reply,
+            elapsed,
+            read,
+        )?;
         if !accepted {
             self.asked.push(hash(request));
         }
@@ -219,7 +299,11 @@ impl Machine {
         elapsed: Duration,
         read: &mut ReadAs,
     ) -> Result<bool, ModelError> {
-        let Reply { text, finish, usage } = reply;
+        let Reply {
+            text,
+            finish,
+            usage,
+        } = reply;
         let mut attempt = Attempt {
             purpose,
             mode,
@@ -231,7 +315,8 @@ impl Machine {
             usage,
             elapsed,
         };
-        let unread = |layer, message: &str| Some(ParseError::whole(layer, message, Cause::NoAnswer));
+        let unread =
+            |layer, message: &str| Some(ParseError::whole(layer, message, Cause::NoAnswer));
         match &attempt.finish {
             Finish::Complete => {
                 if let Ask::Parts { patch, .. } = &self.ask {
@@ -252,7 +337,10 @@ impl Machine {
                 attempt.error = unread(Layer::Truncated, "the reply was cut off")
             }
             Finish::Malformed(reason) => {
-                attempt.error = unread(Layer::Syntax, &format!("the server discarded the reply: {reason}"))
+                attempt.error = unread(
+                    Layer::Syntax,
+                    &format!("the server discarded the reply: {reason}"),
+                )
             }
             Finish::Refused(_) | Finish::Filtered(_) | Finish::Failed(_) => {}
         }
@@ -265,7 +353,8 @@ impl Machine {
 
     fn next_ask(&mut self, attempt: &Attempt, shape: &Arc<Shape>) -> Result<Ask, ModelError> {
         let error = usable(attempt)?;
-        let invalid = |advice: &str| ModelError::new(ErrorKind::Invalid, format!("{error}\n{advice}"));
+        let invalid =
+            |advice: &str| ModelError::new(ErrorKind::Invalid, format!("{error}\n{advice}"));
         let has = |cause| error.issues().iter().any(|issue| issue.cause == cause);
         if has(Cause::Caller) {
             return Err(invalid("No other reply can mend this."));
@@ -285,8 +374,11 @@ impl Machine {
             error: error.clone(),
             with_source,
         };
-        let is_form_only =
-            error.issues().iter().all(|issue| issue.cause == Cause::Form) && has_enough_members(shape, text);
+        let is_form_only = error
+            .issues()
+            .iter()
+            .all(|issue| issue.cause == Cause::Form)
+            && has_enough_members(shape, text);
 
         if self.source.is_none() {
             return match previous {
@@ -310,15 +402,21 @@ impl Machine {
             Ask::Parts { patch, error } if attempt.merged.is_none() => Ask::Parts { patch, error },
             _ if has(Cause::NoAnswer) => Ask::Reminder,
             // The model copies the reply that it is shown, so it is asked afresh.
-            Ask::Whole { error: earlier, with_source: true, .. }
-                if earlier.issues() == error.issues() && !is_custom =>
-            {
-                Ask::Reminder
-            }
+            Ask::Whole {
+                error: earlier,
+                with_source: true,
+                ..
+            } if earlier.issues() == error.issues() && !is_custom => Ask::Reminder,
             _ if is_form_only && attempt.purpose != Purpose::Mend => whole(text, error, false),
             _ if is_custom => whole(text, error, true),
-            _ => match error.answer().and_then(|answer| Patch::new(shape, &text[answer], error)) {
-                Some(patch) => Ask::Parts { patch, error: error.clone() },
+            _ => match error
+                .answer()
+                .and_then(|answer| Patch::new(shape, &text[answer], error))
+            {
+                Some(patch) => Ask::Parts {
+                    patch,
+                    error: error.clone(),
+                },
                 None => whole(text, error, true),
             },
         })
@@ -352,6 +450,8 @@ fn usable(attempt: &Attempt) -> Result<&ParseError, ModelError> {
 
 /// A reply that is not JSON may also lack a field, which a mend without the source would invent.
 fn has_enough_members(shape: &Shape, text: &str) -> bool {
-    let Kind::Object(object) = &shape[shape.root].kind else { return true };
+    let Kind::Object(object) = &shape[shape.root].kind else {
+        return true;
+    };
     text.matches([':', '：']).count() >= object.required
 }

@@ -32,18 +32,33 @@ pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: boo
     };
     // Where none is among the choices, pointing it out makes a small model pick it too often.
     let is_null = shape.writes_none_as(NoneAs::Null) && !shape.writes_none_as(NoneAs::Choice);
-    let none = if is_null { " Use null if the text does not say." } else { "" };
+    let none = if is_null {
+        " Use null if the text does not say."
+    } else {
+        ""
+    };
     let task = format!("Extract {what} as one line of JSON.{none}");
-    let (summary, sketch) = if with_sketch { (shape.summary(), shape.sketch()) } else { (String::new(), "") };
+    let (summary, sketch) = if with_sketch {
+        (shape.summary(), shape.sketch())
+    } else {
+        (String::new(), "")
+    };
     lines([&task, &summary, sketch, instructions.unwrap_or_default()])
 }
 
 pub(super) fn repair_system(instructions: Option<&str>) -> String {
-    lines(["You answer with one line of JSON.", instructions.unwrap_or_default()])
+    lines([
+        "You answer with one line of JSON.",
+        instructions.unwrap_or_default(),
+    ])
 }
 
 fn lines<const N: usize>(parts: [&str; N]) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The source between quotes that it cannot close, and then `after`.
@@ -82,14 +97,27 @@ pub(crate) fn template(shape: &Shape) -> &'static str {
     }
 }
 
-pub(super) fn whole(source: Option<&str>, shape: &Shape, reply: &str, error: &ParseError) -> String {
+pub(super) fn whole(
+    source: Option<&str>,
+    shape: &Shape,
+    reply: &str,
+    error: &ParseError,
+) -> String {
     let errors = error.listing(ISSUES_SHOWN);
-    let values = [("{errors}", errors.as_str()), ("{reply}", reply), ("{schema}", shape.sketch())];
-    let mut prompt = source.map(|source| quoting(source, "\n\n")).unwrap_or_default();
+    let values = [
+        ("{errors}", errors.as_str()),
+        ("{reply}", reply),
+        ("{schema}", shape.sketch()),
+    ];
+    let mut prompt = source
+        .map(|source| quoting(source, "\n\n"))
+        .unwrap_or_default();
     let mut rest = template(shape);
     while let Some(first) = rest.chars().next() {
-        let (placeholder, value) =
-            values.into_iter().find(|(name, _)| rest.starts_with(name)).unwrap_or_else(|| {
+        let (placeholder, value) = values
+            .into_iter()
+            .find(|(name, _)| rest.starts_with(name))
+            .unwrap_or_else(|| {
                 let literal = &rest[..first.len_utf8()];
                 (literal, literal)
             });
@@ -101,8 +129,15 @@ pub(super) fn whole(source: Option<&str>, shape: &Shape, reply: &str, error: &Pa
 
 /// Each part is asked for as a question. Small models copy a bad choice that they are shown, and
 /// the sketch of a lone choice too, so they get neither.
-pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError, was_unanswered: bool) -> String {
-    let mut prompt = source.map(|source| quoting(source, "\n\n")).unwrap_or_default();
+pub(super) fn parts(
+    source: Option<&str>,
+    patch: &Patch,
+    error: &ParseError,
+    was_unanswered: bool,
+) -> String {
+    let mut prompt = source
+        .map(|source| quoting(source, "\n\n"))
+        .unwrap_or_default();
     for (path, json) in patch.surroundings() {
         prompt += &format!("{path} is {json}\n");
     }
@@ -113,16 +148,27 @@ pub(super) fn parts(source: Option<&str>, patch: &Patch, error: &ParseError, was
     }
     let mut members = Vec::new();
     for (key, path) in patch.keys() {
-        let subject =
-            path.map_or_else(|| format!("the {}", quoted(key)), |path| format!("{path}, as {}", quoted(key)));
-        prompt += &format!("What is {subject}? It must be {}.\n", patch.asked.field_in_words(key));
+        let subject = path.map_or_else(
+            || format!("the {}", quoted(key)),
+            |path| format!("{path}, as {}", quoted(key)),
+        );
+        prompt += &format!(
+            "What is {subject}? It must be {}.\n",
+            patch.asked.field_in_words(key)
+        );
         members.push(format!("{}: ...", quoted(key)));
     }
-    let ask = if was_unanswered { "Reply with this JSON object, filled in:" } else { "Reply with only" };
+    let ask = if was_unanswered {
+        "Reply with this JSON object, filled in:"
+    } else {
+        "Reply with only"
+    };
     format!("{prompt}{ask} {{{}}}", members.join(", "))
 }
 
 /// Added to a request that would otherwise be the same as an earlier one, and so buy the same reply.
 pub(super) fn insistence(attempt: usize) -> String {
-    format!("\n\nThis is attempt {attempt}. The earlier replies were not accepted, so do not repeat them.")
+    format!(
+        "\n\nThis is attempt {attempt}. The earlier replies were not accepted, so do not repeat them."
+    )
 }

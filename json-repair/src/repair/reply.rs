@@ -17,7 +17,11 @@ pub struct Reply {
 impl Reply {
     /// A complete reply whose cost is not known.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), finish: Finish::Complete, usage: Usage::default() }
+        Self {
+            text: text.into(),
+            finish: Finish::Complete,
+            usage: Usage::default(),
+        }
     }
 
     /// Sets why it ended.
@@ -84,7 +88,12 @@ pub struct Usage {
 impl Usage {
     /// With nothing cached and no reasoning.
     pub fn new(input: u64, output: u64) -> Self {
-        Self { input, output, cached: 0, reasoning: 0 }
+        Self {
+            input,
+            output,
+            cached: 0,
+            reasoning: 0,
+        }
     }
 
     /// Input plus output.

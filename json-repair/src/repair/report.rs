@@ -110,7 +110,10 @@ impl Attempt {
 impl Report {
     /// How many replies the model gave.
     pub fn calls(&self) -> usize {
-        self.attempts.iter().filter(|attempt| attempt.purpose != Purpose::Given).count()
+        self.attempts
+            .iter()
+            .filter(|attempt| attempt.purpose != Purpose::Given)
+            .count()
     }
 
     /// The tokens of all of them.
@@ -150,7 +153,15 @@ impl fmt::Display for Purpose {
             Self::Mend => f.write_str("mend the form"),
             Self::Correct => f.write_str("correct the whole"),
             Self::Parts(paths) => {
-                write!(f, "only {}", paths.iter().map(Path::to_string).collect::<Vec<_>>().join(", "))
+                write!(
+                    f,
+                    "only {}",
+                    paths
+                        .iter()
+                        .map(Path::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
         }
     }
@@ -180,7 +191,11 @@ impl fmt::Display for Report {
                 None if attempt.is_accepted() => "accepted".to_owned(),
                 None => attempt.finish.to_string(),
             };
-            let merged = if attempt.merged.is_some() { "merged, " } else { "" };
+            let merged = if attempt.merged.is_some() {
+                "merged, "
+            } else {
+                ""
+            };
             let Usage { input, output, .. } = attempt.usage;
             write!(
                 f,
@@ -190,7 +205,13 @@ impl fmt::Display for Report {
             for fix in attempt.fixes.iter().take(10) {
                 write!(f, "\n   fixed {fix}")?;
             }
-            for line in attempt.error.iter().map(|error| error.listing(10)).collect::<String>().lines() {
+            for line in attempt
+                .error
+                .iter()
+                .map(|error| error.listing(10))
+                .collect::<String>()
+                .lines()
+            {
                 write!(f, "\n   {line}")?;
             }
         }

@@ -31,10 +31,20 @@ impl std::str::FromStr for Mode {
     type Err = super::Error;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let all = [Self::Auto, Self::Schema, Self::Tool, Self::Json, Self::Prompt];
-        let found = all.into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(name));
+        let all = [
+            Self::Auto,
+            Self::Schema,
+            Self::Tool,
+            Self::Json,
+            Self::Prompt,
+        ];
+        let found = all
+            .into_iter()
+            .find(|mode| mode.to_string().eq_ignore_ascii_case(name));
         found.ok_or_else(|| {
-            super::Error::config(format!("unknown mode {name:?}; use auto, schema, tool, json or prompt"))
+            super::Error::config(format!(
+                "unknown mode {name:?}; use auto, schema, tool, json or prompt"
+            ))
         })
     }
 }
@@ -55,13 +65,20 @@ impl ModeSupport {
 
     /// `mode` with schemas in `dialect`. The prompt describes the type as well.
     pub const fn new(mode: Mode, dialect: Dialect) -> Self {
-        Self { mode, dialect, shows_schema: false }
+        Self {
+            mode,
+            dialect,
+            shows_schema: false,
+        }
     }
 
     /// The server shows the schema to the model, so the prompt need not describe the type.
     #[must_use]
     pub const fn showing_schema(self) -> Self {
-        Self { shows_schema: true, ..self }
+        Self {
+            shows_schema: true,
+            ..self
+        }
     }
 }
 
@@ -107,7 +124,10 @@ pub struct Attachment {
 impl Attachment {
     /// An image of a media type such as `image/png`.
     pub fn image(media_type: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { media_type: media_type.into(), bytes: bytes.into() }
+        Self {
+            media_type: media_type.into(),
+            bytes: bytes.into(),
+        }
     }
 
     /// A PDF document.
@@ -133,7 +153,12 @@ impl Attachment {
 
 impl fmt::Debug for Attachment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Attachment({}, {} bytes)", self.media_type, self.bytes.len())
+        write!(
+            f,
+            "Attachment({}, {} bytes)",
+            self.media_type,
+            self.bytes.len()
+        )
     }
 }
 
@@ -161,7 +186,11 @@ pub struct Request {
 impl Request {
     /// All the messages as one text, for a back end that takes no turns.
     pub fn prompt(&self) -> String {
-        self.messages.iter().map(|message| message.text.as_str()).collect::<Vec<_>>().join("\n\n")
+        self.messages
+            .iter()
+            .map(|message| message.text.as_str())
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 
     /// The JSON Schema of the reply in the mode's dialect, with properties in declared order.
@@ -174,7 +203,10 @@ impl Request {
         let name = self.shape.name().unwrap_or("Output");
         let safe = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
         let lead = (!name.starts_with(|c: char| c.is_ascii_alphabetic())).then_some('T');
-        lead.into_iter().chain(name.chars().map(safe)).take(64).collect()
+        lead.into_iter()
+            .chain(name.chars().map(safe))
+            .take(64)
+            .collect()
     }
 
     /// The bytes of all the messages.
@@ -184,8 +216,16 @@ impl Request {
     }
 
     pub(crate) fn estimated_input_tokens(&self) -> u64 {
-        let schema = if self.schema_is_input { self.schema().get() } else { "" };
-        let messages: u64 = self.messages.iter().map(|message| estimate_tokens(&message.text) + 8).sum();
+        let schema = if self.schema_is_input {
+            self.schema().get()
+        } else {
+            ""
+        };
+        let messages: u64 = self
+            .messages
+            .iter()
+            .map(|message| estimate_tokens(&message.text) + 8)
+            .sum();
         messages + estimate_tokens(schema) + 1_600 * self.attachments.len() as u64
     }
 }

@@ -97,7 +97,10 @@ impl Notes {
     pub const NONE: Self = Self::new("");
 
     pub const fn new(description: &'static str) -> Self {
-        Self { description, examples: &[] }
+        Self {
+            description,
+            examples: &[],
+        }
     }
 }
 
@@ -109,8 +112,13 @@ pub enum Data {
 #[derive(Clone, Copy)]
 pub enum Tagging {
     External,
-    Internal { tag: &'static str },
-    Adjacent { tag: &'static str, content: &'static str },
+    Internal {
+        tag: &'static str,
+    },
+    Adjacent {
+        tag: &'static str,
+        content: &'static str,
+    },
     Untagged,
 }
 
@@ -156,7 +164,11 @@ impl FieldDecl {
     }
 
     pub(super) fn names(&'static self) -> &'static [&'static str] {
-        if self.aliased.is_empty() { std::slice::from_ref(&self.name) } else { self.aliased }
+        if self.aliased.is_empty() {
+            std::slice::from_ref(&self.name)
+        } else {
+            self.aliased
+        }
     }
 }
 

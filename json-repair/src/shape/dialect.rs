@@ -39,7 +39,15 @@ pub(super) enum Optional {
     OmittedUpTo(usize),
 }
 
-const COMMON_FORMATS: &[&str] = &["date-time", "date", "duration", "email", "ipv4", "ipv6", "uuid"];
+const COMMON_FORMATS: &[&str] = &[
+    "date-time",
+    "date",
+    "duration",
+    "email",
+    "ipv4",
+    "ipv6",
+    "uuid",
+];
 
 impl Dialect {
     /// Draft 2020-12, as [`LlmOutput::schema`](crate::LlmOutput::schema) gives it.
@@ -58,12 +66,24 @@ impl Dialect {
         min_items: usize::MAX,
         max_items: true,
         patterns: true,
-        formats: &["date-time", "date", "duration", "email", "ipv4", "ipv6", "uuid", "uri"],
+        formats: &[
+            "date-time",
+            "date",
+            "duration",
+            "email",
+            "ipv4",
+            "ipv6",
+            "uuid",
+            "uri",
+        ],
         property_ordering: false,
     };
 
     /// Where only the prompt describes the type.
-    pub(crate) const SKETCH: Self = Self { none_is_a_choice: true, ..Self::FULL };
+    pub(crate) const SKETCH: Self = Self {
+        none_is_a_choice: true,
+        ..Self::FULL
+    };
 
     /// OpenAI's strict mode.
     pub const OPENAI: Self = Self {
@@ -123,6 +143,9 @@ impl Dialect {
     /// The same dialect where the root must be an object, as for a tool's arguments.
     #[must_use]
     pub const fn with_object_root(self) -> Self {
-        Self { object_root: true, ..self }
+        Self {
+            object_root: true,
+            ..self
+        }
     }
 }

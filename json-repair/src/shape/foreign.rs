@@ -15,13 +15,27 @@ const _: () = {
         keyword: Some("date"),
         hint: "a date as YYYY-MM-DD",
         identity: Some(identity::<NaiveDate>),
-        accepts: |text| text.bytes().take_while(u8::is_ascii_digit).count() == 4 && parses::<NaiveDate>(text),
+        accepts: |text| {
+            text.bytes().take_while(u8::is_ascii_digit).count() == 4 && parses::<NaiveDate>(text)
+        },
     };
     leaf!(NaiveDate, Text, Blueprint::Text(Some(DATE)));
     formatted!(NaiveTime, None, "a time as HH:MM:SS");
-    formatted!(NaiveDateTime, None, "a date and time as YYYY-MM-DDTHH:MM:SS");
-    formatted!(DateTime<Utc>, Some("date-time"), "a date and time as YYYY-MM-DDTHH:MM:SSZ");
-    formatted!(DateTime<FixedOffset>, Some("date-time"), "a date and time as YYYY-MM-DDTHH:MM:SS+HH:MM");
+    formatted!(
+        NaiveDateTime,
+        None,
+        "a date and time as YYYY-MM-DDTHH:MM:SS"
+    );
+    formatted!(
+        DateTime<Utc>,
+        Some("date-time"),
+        "a date and time as YYYY-MM-DDTHH:MM:SSZ"
+    );
+    formatted!(
+        DateTime<FixedOffset>,
+        Some("date-time"),
+        "a date and time as YYYY-MM-DDTHH:MM:SS+HH:MM"
+    );
 };
 
 #[cfg(feature = "jiff")]
@@ -29,11 +43,27 @@ const _: () = {
     use jiff::{SignedDuration, Span, Timestamp, Zoned, civil};
     formatted!(civil::Date, Some("date"), "a date as YYYY-MM-DD");
     formatted!(civil::Time, None, "a time as HH:MM:SS");
-    formatted!(civil::DateTime, None, "a date and time as YYYY-MM-DDTHH:MM:SS");
-    formatted!(Timestamp, Some("date-time"), "a date and time as YYYY-MM-DDTHH:MM:SSZ");
-    formatted!(Zoned, None, "a date, time and zone as YYYY-MM-DDTHH:MM:SS+HH:MM[Area/City]");
+    formatted!(
+        civil::DateTime,
+        None,
+        "a date and time as YYYY-MM-DDTHH:MM:SS"
+    );
+    formatted!(
+        Timestamp,
+        Some("date-time"),
+        "a date and time as YYYY-MM-DDTHH:MM:SSZ"
+    );
+    formatted!(
+        Zoned,
+        None,
+        "a date, time and zone as YYYY-MM-DDTHH:MM:SS+HH:MM[Area/City]"
+    );
     formatted!(Span, Some("duration"), "an ISO 8601 duration", None);
-    formatted!(SignedDuration, Some("duration"), "an ISO 8601 duration in hours, minutes and seconds");
+    formatted!(
+        SignedDuration,
+        Some("duration"),
+        "an ISO 8601 duration in hours, minutes and seconds"
+    );
 };
 
 #[cfg(feature = "uuid")]
@@ -52,5 +82,7 @@ const _: () = {
         let read = text.parse().or_else(|_| Decimal::from_scientific(text));
         read.is_ok_and(|decimal: Decimal| Exact::parse(&decimal.to_string()) == Exact::parse(text))
     }
-    leaf!(Decimal, Number, Blueprint::Decimal { fits }, |number| Measure::Number(number.to_string()));
+    leaf!(Decimal, Number, Blueprint::Decimal { fits }, |number| {
+        Measure::Number(number.to_string())
+    });
 };

@@ -169,19 +169,40 @@ pub(crate) enum Absent {
 impl Field {
     pub fn new(name: Name, node: NodeId, absent: Absent) -> Self {
         let opening = Opening::new(format!("{}:", quoted(name.wire)).into());
-        let is_word = name.wire.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.wire.is_empty();
-        let bare_opening =
-            if is_word { Opening::new(format!("{}:", name.wire).into()) } else { Opening::never() };
-        Self { name, node, notes: Notes::NONE, absent, opening, bare_opening }
+        let is_word =
+            name.wire.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.wire.is_empty();
+        let bare_opening = if is_word {
+            Opening::new(format!("{}:", name.wire).into())
+        } else {
+            Opening::never()
+        };
+        Self {
+            name,
+            node,
+            notes: Notes::NONE,
+            absent,
+            opening,
+            bare_opening,
+        }
     }
 }
 
 impl Object {
     pub fn new(fields: Vec<Field>, rest: Rest) -> Self {
-        let required = fields.iter().filter(|field| field.absent == Absent::Missing).count();
-        let required_end =
-            fields.iter().rposition(|field| field.absent == Absent::Missing).map_or(0, |last| last + 1);
-        Self { fields, rest, required, required_end }
+        let required = fields
+            .iter()
+            .filter(|field| field.absent == Absent::Missing)
+            .count();
+        let required_end = fields
+            .iter()
+            .rposition(|field| field.absent == Absent::Missing)
+            .map_or(0, |last| last + 1);
+        Self {
+            fields,
+            rest,
+            required,
+            required_end,
+        }
     }
 
     pub fn closed(fields: Vec<Field>) -> Self {
@@ -191,7 +212,9 @@ impl Object {
     pub fn find(&self, key: &str) -> Option<Found> {
         let found = name::find(self.fields.iter().map(|field| &field.name), key);
         // Beside a flattened map, another spelling is one of the map's keys.
-        found.filter(|found| matches!(found, Found::Exact(_)) || !matches!(self.rest, Rest::Kept { .. }))
+        found.filter(|found| {
+            matches!(found, Found::Exact(_)) || !matches!(self.rest, Rest::Kept { .. })
+        })
     }
 }
 
@@ -209,9 +232,10 @@ impl Node {
     /// The only strings that it can be, as an enum or by `one_of`.
     pub fn choices(&self) -> Option<Vec<&Name>> {
         match &self.kind {
-            Kind::Choice { options, open: false } => {
-                Some(options.iter().map(|option| &option.name).collect())
-            }
+            Kind::Choice {
+                options,
+                open: false,
+            } => Some(options.iter().map(|option| &option.name).collect()),
             _ => Some(self.rules.as_ref()?.one_of.as_ref()?.iter().collect()),
         }
     }
@@ -219,20 +243,30 @@ impl Node {
     /// Whether it is one of some strings, as an enum or by `one_of`.
     pub fn is_choice(&self) -> bool {
         matches!(self.kind, Kind::Choice { .. })
-            || self.rules.as_ref().is_some_and(|rules| rules.one_of.is_some())
+            || self
+                .rules
+                .as_ref()
+                .is_some_and(|rules| rules.one_of.is_some())
     }
 }
 
 impl From<Kind> for Node {
     fn from(kind: Kind) -> Self {
-        Self { kind, rules: None, name: None, notes: Notes::NONE }
+        Self {
+            kind,
+            rules: None,
+            name: None,
+            notes: Notes::NONE,
+        }
     }
 }
 
 impl Kind {
     pub fn children_mut(&mut self) -> Vec<&mut NodeId> {
         match self {
-            Kind::Option(inner, _) | Kind::Encoded(inner) | Kind::List { item: inner, .. } => vec![inner],
+            Kind::Option(inner, _) | Kind::Encoded(inner) | Kind::List { item: inner, .. } => {
+                vec![inner]
+            }
             Kind::Tuple { items, .. } | Kind::Untagged(items) => items.iter_mut().collect(),
             Kind::Map { key, value, .. } => vec![key, value],
             Kind::Object(Object { fields, rest, .. }) => {
@@ -242,18 +276,27 @@ impl Kind {
                 }
                 children
             }
-            Kind::Tagged { variants, other, .. } => {
-                variants.iter_mut().filter_map(|variant| variant.body.as_mut()).chain(other).collect()
-            }
-            Kind::External { variants, .. } => {
-                variants.iter_mut().filter_map(|variant| variant.body.as_mut()).collect()
-            }
+            Kind::Tagged {
+                variants, other, ..
+            } => variants
+                .iter_mut()
+                .filter_map(|variant| variant.body.as_mut())
+                .chain(other)
+                .collect(),
+            Kind::External { variants, .. } => variants
+                .iter_mut()
+                .filter_map(|variant| variant.body.as_mut())
+                .collect(),
             _ => Vec::new(),
         }
     }
 
     pub fn children(&self) -> Vec<NodeId> {
-        self.clone().children_mut().into_iter().map(|child| *child).collect()
+        self.clone()
+            .children_mut()
+            .into_iter()
+            .map(|child| *child)
+            .collect()
     }
 }
 
@@ -283,18 +326,26 @@ impl Shape {
     pub fn with_root_object(&self, fields: Vec<Field>) -> Self {
         let mut nodes = self.nodes.clone();
         nodes.push(Kind::Object(Object::closed(fields)).into());
-        Self { dialect: self.dialect, ..Self::new(nodes, NodeId(self.nodes.len())) }
+        Self {
+            dialect: self.dialect,
+            ..Self::new(nodes, NodeId(self.nodes.len()))
+        }
     }
 
     /// The shape of this list's items.
     pub fn of_items(&self) -> Option<Self> {
-        let Kind::List { item, .. } = self[self.root].kind else { return None };
+        let Kind::List { item, .. } = self[self.root].kind else {
+            return None;
+        };
         Some(self.rooted_at(item))
     }
 
     /// The shape of one of this one's nodes.
     pub fn rooted_at(&self, root: NodeId) -> Self {
-        Self { has_validators: self.has_validators, ..Self::new(self.nodes.clone(), root) }
+        Self {
+            has_validators: self.has_validators,
+            ..Self::new(self.nodes.clone(), root)
+        }
     }
 
     /// The node under any `Option`.
@@ -308,27 +359,42 @@ impl Shape {
     /// The examples in `notes`, which are about the node `id`, as JSON.
     pub(super) fn examples(&self, id: NodeId, notes: Notes) -> Vec<String> {
         let is_text = matches!(self.present(id).kind, Kind::Text(_) | Kind::Choice { .. });
-        let is_json = |text: &str| !is_text && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+        let is_json =
+            |text: &str| !is_text && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
         notes
             .examples
             .iter()
-            .map(|text| if is_json(text) { (*text).to_owned() } else { quoted(text) })
+            .map(|text| {
+                if is_json(text) {
+                    (*text).to_owned()
+                } else {
+                    quoted(text)
+                }
+            })
             .collect()
     }
 
     /// The root value's JSON as a reply would have it.
     pub fn as_asked(&self, json: &str) -> String {
-        if self.wrapped { format!(r#"{{"{ROOT_KEY}":{json}}}"#) } else { json.to_owned() }
+        if self.wrapped {
+            format!(r#"{{"{ROOT_KEY}":{json}}}"#)
+        } else {
+            json.to_owned()
+        }
     }
 
     /// The name of the items' type, if this is a list of a declared type.
     pub fn item_name(&self) -> Option<&'static str> {
-        let Kind::List { item, .. } = self[self.root].kind else { return None };
+        let Kind::List { item, .. } = self[self.root].kind else {
+            return None;
+        };
         self[item].name
     }
 
     pub fn writes_none_as(&self, form: NoneAs) -> bool {
-        self.nodes.iter().any(|node| matches!(node.kind, Kind::Option(_, none) if none == form))
+        self.nodes
+            .iter()
+            .any(|node| matches!(node.kind, Kind::Option(_, none) if none == form))
     }
 
     pub fn name(&self) -> Option<&'static str> {
@@ -343,7 +409,10 @@ impl Shape {
         let mut pending = vec![from];
         while let Some(id) = pending.pop() {
             let children = self[id].kind.children();
-            let Some(name) = self[id].name.filter(|_| visited[id.0] && !children.is_empty()) else {
+            let Some(name) = self[id]
+                .name
+                .filter(|_| visited[id.0] && !children.is_empty())
+            else {
                 visited[id.0] = true;
                 if into_encoded || !matches!(self[id].kind, Kind::Encoded(_)) {
                     pending.extend(children.into_iter().rev());
@@ -351,7 +420,8 @@ impl Shape {
                 continue;
             };
             if shared.iter().all(|(known, _)| *known != id) {
-                let mut labels = std::iter::once(name.to_owned()).chain((2..).map(|n| format!("{name}{n}")));
+                let mut labels =
+                    std::iter::once(name.to_owned()).chain((2..).map(|n| format!("{name}{n}")));
                 let free = labels.find(|label| shared.iter().all(|(_, taken)| taken != label));
                 shared.push((id, free.expect("the labels never end")));
             }

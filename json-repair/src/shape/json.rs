@@ -21,13 +21,20 @@ impl Members {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .find(|(known, _)| known == key)
+            .map(|(_, value)| value.as_str())
     }
 }
 
 impl fmt::Display for Members {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let members: Vec<_> = self.0.iter().map(|(key, value)| format!("{}:{value}", quoted(key))).collect();
+        let members: Vec<_> = self
+            .0
+            .iter()
+            .map(|(key, value)| format!("{}:{value}", quoted(key)))
+            .collect();
         write!(f, "{{{}}}", members.join(","))
     }
 }

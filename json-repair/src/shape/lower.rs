@@ -13,7 +13,11 @@ impl Shape {
         if dialect == self.dialect {
             return Arc::clone(self);
         }
-        let mut known = self.derived.lowered.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self
+            .derived
+            .lowered
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if let Some(shape) = known.iter().find(|shape| shape.dialect == dialect) {
             return Arc::clone(shape);
         }
@@ -62,10 +66,15 @@ impl Lowering<'_> {
 
     fn has_free_keys(&self, id: NodeId) -> bool {
         match &self.original[id].kind {
-            Kind::Any | Kind::Object(Object { rest: Rest::Kept { .. }, .. }) => true,
-            Kind::Tagged { variants, .. } => {
-                variants.iter().filter_map(|v| v.body).any(|body| self.has_free_keys(body))
-            }
+            Kind::Any
+            | Kind::Object(Object {
+                rest: Rest::Kept { .. },
+                ..
+            }) => true,
+            Kind::Tagged { variants, .. } => variants
+                .iter()
+                .filter_map(|v| v.body)
+                .any(|body| self.has_free_keys(body)),
             _ => false,
         }
     }
@@ -75,12 +84,16 @@ impl Lowering<'_> {
     fn has_room_for_none(&self, option: NodeId, inner: NodeId) -> bool {
         let is_taken = |name: &&Name| name::find([*name].into_iter(), NO_CHOICE).is_some();
         !self.is_in_union[option.0]
-            && self.nodes[inner.0].choices().is_some_and(|names| !names.iter().any(is_taken))
+            && self.nodes[inner.0]
+                .choices()
+                .is_some_and(|names| !names.iter().any(is_taken))
     }
 
     fn node(&mut self, id: NodeId) -> NodeId {
         let recurs = self.open.contains(&id);
-        if (recurs && !self.dialect.recursion) || (!self.dialect.open_objects && self.has_free_keys(id)) {
+        if (recurs && !self.dialect.recursion)
+            || (!self.dialect.open_objects && self.has_free_keys(id))
+        {
             return self.add(Kind::Encoded(id));
         }
         if let Some(lowered) = self.lowered[id.0] {
@@ -103,7 +116,9 @@ impl Lowering<'_> {
             Kind::Map { pairs, .. } => *pairs = !self.dialect.open_objects,
             Kind::Tuple { keyed, .. } => *keyed = !self.dialect.tuples,
             Kind::Object(object) if self.dialect.optional != Optional::Omitted => {
-                let Kind::Object(original) = &self.original[id].kind else { unreachable!("it is a clone") };
+                let Kind::Object(original) = &self.original[id].kind else {
+                    unreachable!("it is a clone")
+                };
                 for (field, was) in object.fields.iter_mut().zip(&original.fields) {
                     if field.absent == Absent::Default && !self.original.allows_null(was.node) {
                         field.absent = Absent::DefaultAsNull;
@@ -121,9 +136,14 @@ impl Lowering<'_> {
 
 impl Shape {
     fn nodes_in_unions(&self) -> Vec<bool> {
-        let is_union = |node: &&Node| matches!(&node.kind, Kind::Untagged(variants) if variants.len() > 1);
-        let mut pending: Vec<_> =
-            self.nodes.iter().filter(is_union).flat_map(|node| node.kind.children()).collect();
+        let is_union =
+            |node: &&Node| matches!(&node.kind, Kind::Untagged(variants) if variants.len() > 1);
+        let mut pending: Vec<_> = self
+            .nodes
+            .iter()
+            .filter(is_union)
+            .flat_map(|node| node.kind.children())
+            .collect();
         let mut is_reached = vec![false; self.nodes.len()];
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut is_reached[id.0], true) {

@@ -12,7 +12,11 @@ pub(crate) struct Name {
 impl Name {
     pub fn new(spellings: &'static [&'static str]) -> Self {
         let folded = spellings.iter().map(|spelling| fold(spelling)).collect();
-        Self { spellings, wire: spellings[0], folded }
+        Self {
+            spellings,
+            wire: spellings[0],
+            folded,
+        }
     }
 
     pub fn single(name: &'static &'static str) -> Self {
@@ -54,7 +58,9 @@ pub(crate) fn find<'a>(names: impl Iterator<Item = &'a Name> + Clone, text: &str
 #[cold]
 fn find_restyled<'a>(names: impl Iterator<Item = &'a Name>, text: &str) -> Option<Found> {
     let folded = fold(text);
-    let mut matches = names.enumerate().filter(|(_, name)| name.folded.contains(&folded));
+    let mut matches = names
+        .enumerate()
+        .filter(|(_, name)| name.folded.contains(&folded));
     let (index, _) = matches.next()?;
     matches.next().is_none().then_some(Found::Restyled(index))
 }

@@ -9,9 +9,17 @@ pub(crate) struct Opening {
 impl Opening {
     pub(super) fn new(bytes: Vec<u8>) -> Self {
         let pack = |byte: fn(u8) -> u8| {
-            bytes.iter().take(16).rev().fold(0, |word, &b| word << 8 | u128::from(byte(b)))
+            bytes
+                .iter()
+                .take(16)
+                .rev()
+                .fold(0, |word, &b| word << 8 | u128::from(byte(b)))
         };
-        Self { head: pack(|b| b), mask: pack(|_| 0xff), bytes: bytes.into() }
+        Self {
+            head: pack(|b| b),
+            mask: pack(|_| 0xff),
+            bytes: bytes.into(),
+        }
     }
 
     /// A byte that UTF-8 never has.

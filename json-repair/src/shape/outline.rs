@@ -45,10 +45,18 @@ impl Shape {
         let (mut scalar, mut list) = (false, false);
         match &node.kind {
             Kind::Object(object) => {
-                outline.keys.extend(object.fields.iter().map(|field| field.name.clone()));
-                outline.fewest_keys = Some(outline.fewest_keys.unwrap_or(usize::MAX).min(object.required));
+                outline
+                    .keys
+                    .extend(object.fields.iter().map(|field| field.name.clone()));
+                outline.fewest_keys = Some(
+                    outline
+                        .fewest_keys
+                        .unwrap_or(usize::MAX)
+                        .min(object.required),
+                );
                 outline.any_key |= matches!(object.rest, Rest::Kept { .. }) && object.required == 0;
-                outline.ignores_keys |= matches!(object.rest, Rest::Ignored) && object.required == 0;
+                outline.ignores_keys |=
+                    matches!(object.rest, Rest::Ignored) && object.required == 0;
                 return;
             }
             Kind::Map { pairs, .. } => {
@@ -57,7 +65,9 @@ impl Shape {
                 return;
             }
             Kind::External { variants, .. } => {
-                outline.keys.extend(variants.iter().map(|variant| variant.name.clone()));
+                outline
+                    .keys
+                    .extend(variants.iter().map(|variant| variant.name.clone()));
                 scalar = variants.iter().any(|variant| variant.body.is_none());
             }
             Kind::Any => {
@@ -69,7 +79,11 @@ impl Shape {
             _ => scalar = true,
         }
         outline.list |= list;
-        *(if in_list { &mut outline.scalar_items } else { &mut outline.scalar }) |= scalar;
+        *(if in_list {
+            &mut outline.scalar_items
+        } else {
+            &mut outline.scalar
+        }) |= scalar;
         if !matches!(node.kind, Kind::External { .. }) {
             for child in node.kind.children() {
                 self.trace_outline(child, in_list || list, outline, seen);

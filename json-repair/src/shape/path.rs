@@ -33,8 +33,12 @@ impl FromIterator<Segment> for Path {
 
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_word =
-            |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-$".contains(c));
+        let is_word = |key: &str| {
+            !key.is_empty()
+                && key
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-$".contains(c))
+        };
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
                 Segment::Key(key) if !is_word(key) => write!(f, "[{key:?}]")?,

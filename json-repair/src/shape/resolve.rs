@@ -81,9 +81,13 @@ impl Resolver {
         let each = item_rules(&rules);
         let kind = match blueprint {
             Blueprint::Same(inner) => return self.inline(inner, &rules),
-            Blueprint::Option(inner) => return Kind::Option(self.node(inner, &rules), NoneAs::Null).into(),
+            Blueprint::Option(inner) => {
+                return Kind::Option(self.node(inner, &rules), NoneAs::Null).into();
+            }
             Blueprint::Declared(declared) => return self.declared(declared, &rules),
-            Blueprint::Schemars(schema) => return from_schema::convert(&schema(), &rules, &mut self.nodes),
+            Blueprint::Schemars(schema) => {
+                return from_schema::convert(&schema(), &rules, &mut self.nodes);
+            }
             Blueprint::Any => Kind::Any,
             Blueprint::Null => Kind::Null,
             Blueprint::Bool => Kind::Bool,
@@ -91,20 +95,35 @@ impl Resolver {
             Blueprint::Float { single } => Kind::Float { single },
             Blueprint::Decimal { fits } => Kind::Decimal { fits },
             Blueprint::Text(format) => Kind::Text(format),
-            Blueprint::List { item, set } => Kind::List { item: self.node(item, &each), set },
+            Blueprint::List { item, set } => Kind::List {
+                item: self.node(item, &each),
+                set,
+            },
             Blueprint::Array { item, len } => {
                 rules.extend([Rule::MinLen(len), Rule::MaxLen(len)]);
-                Kind::List { item: self.node(item, &each), set: false }
+                Kind::List {
+                    item: self.node(item, &each),
+                    set: false,
+                }
             }
             Blueprint::Tuple(items) => {
                 let items: Vec<_> = items.iter().map(|item| self.node(*item, &[])).collect();
-                Kind::Tuple { required: items.len(), items, keyed: false }
+                Kind::Tuple {
+                    required: items.len(),
+                    items,
+                    keyed: false,
+                }
             }
-            Blueprint::Map { key, value } => {
-                Kind::Map { key: self.node(key, &[]), value: self.node(value, &each), pairs: false }
-            }
+            Blueprint::Map { key, value } => Kind::Map {
+                key: self.node(key, &[]),
+                value: self.node(value, &each),
+                pairs: false,
+            },
         };
-        Node { rules: Rules::of_node(&rules), ..kind.into() }
+        Node {
+            rules: Rules::of_node(&rules),
+            ..kind.into()
+        }
     }
 
     fn declared(&mut self, declared: &'static Declared, rules: &[Rule]) -> Node {
@@ -112,7 +131,9 @@ impl Resolver {
         self.repair_prompt.get_or_insert(declared.repair_prompt);
         let rest = match declared.allow_extra_keys {
             true => Rest::Ignored,
-            false => Rest::Refused { by_serde: declared.deny_unknown_fields },
+            false => Rest::Refused {
+                by_serde: declared.deny_unknown_fields,
+            },
         };
         let node = match &declared.data {
             Data::Struct(Body::Newtype(field)) => {
@@ -123,12 +144,17 @@ impl Resolver {
             Data::Struct(body) => self.body(body, rest),
             Data::Enum(tagging, variants) => self.enumeration(*tagging, variants, rest).into(),
         };
-        Node { name: Some(declared.name), notes: first_told(declared.notes, node.notes), ..node }
+        Node {
+            name: Some(declared.name),
+            notes: first_told(declared.notes, node.notes),
+            ..node
+        }
     }
 
     fn field_node(&mut self, field: &FieldDecl) -> NodeId {
         let id = self.node(field.ty, field.rules);
-        self.recheck(field).map_or(id, |recheck| self.add(rechecked(id, recheck)))
+        self.recheck(field)
+            .map_or(id, |recheck| self.add(rechecked(id, recheck)))
     }
 
     /// A field that stands for its whole type or variant.
@@ -151,8 +177,15 @@ impl Resolver {
             Body::Newtype(field) => self.inline_field(field, &[]),
             Body::Tuple(fields) => {
                 let items = fields.iter().map(|field| self.field_node(field)).collect();
-                let last = fields.iter().rposition(|field| absent(field) != Absent::Default);
-                Kind::Tuple { items, required: last.map_or(0, |last| last + 1), keyed: false }.into()
+                let last = fields
+                    .iter()
+                    .rposition(|field| absent(field) != Absent::Default);
+                Kind::Tuple {
+                    items,
+                    required: last.map_or(0, |last| last + 1),
+                    keyed: false,
+                }
+                .into()
             }
             Body::Named(fields) => {
                 let mut whole = Node::from(Kind::Object(Object::new(Vec::new(), rest)));
@@ -160,9 +193,16 @@ impl Resolver {
                     let part = match field.presence {
                         Presence::Flatten => self.inline(field.ty, field.rules),
                         _ => {
-                            let member =
-                                Field::new(Name::new(field.names()), self.field_node(field), absent(field));
-                            Kind::Object(Object::closed(vec![Field { notes: field.notes, ..member }])).into()
+                            let member = Field::new(
+                                Name::new(field.names()),
+                                self.field_node(field),
+                                absent(field),
+                            );
+                            Kind::Object(Object::closed(vec![Field {
+                                notes: field.notes,
+                                ..member
+                            }]))
+                            .into()
                         }
                     };
                     whole = self.join(whole.kind, part.kind).into();
@@ -182,14 +222,22 @@ impl Resolver {
         }
     }
 
-    fn enumeration(&mut self, tagging: Tagging, variants: &'static [VariantDecl], rest: Rest) -> Kind {
-        let is_untagged = |variant: &&VariantDecl| variant.untagged || matches!(tagging, Tagging::Untagged);
+    fn enumeration(
+        &mut self,
+        tagging: Tagging,
+        variants: &'static [VariantDecl],
+        rest: Rest,
+    ) -> Kind {
+        let is_untagged =
+            |variant: &&VariantDecl| variant.untagged || matches!(tagging, Tagging::Untagged);
         let (untagged, tagged): (Vec<_>, Vec<_>) = variants.iter().partition(is_untagged);
         let mut alternatives = Vec::new();
         if !tagged.is_empty() {
             let kind = match tagging {
                 Tagging::Internal { tag } => self.tagged(tag, None, &tagged, rest),
-                Tagging::Adjacent { tag, content } => self.tagged(tag, Some(content), &tagged, rest),
+                Tagging::Adjacent { tag, content } => {
+                    self.tagged(tag, Some(content), &tagged, rest)
+                }
                 Tagging::External | Tagging::Untagged => self.external(&tagged, rest),
             };
             if untagged.is_empty() {
@@ -197,7 +245,11 @@ impl Resolver {
             }
             alternatives.push(self.add(kind));
         }
-        alternatives.extend(untagged.iter().map(|variant| self.payload(&variant.body, rest)));
+        alternatives.extend(
+            untagged
+                .iter()
+                .map(|variant| self.payload(&variant.body, rest)),
+        );
         Kind::Untagged(alternatives)
     }
 
@@ -208,22 +260,42 @@ impl Resolver {
             .map(|variant| {
                 let has_data = !matches!(variant.body, Body::Unit);
                 let body = has_data.then(|| self.payload(&variant.body, rest));
-                Variant { name: Name::new(variant.names), notes: variant.notes, body }
+                Variant {
+                    name: Name::new(variant.names),
+                    notes: variant.notes,
+                    body,
+                }
             })
             .collect();
         match variants.iter().all(|variant| variant.body.is_none()) {
-            true => Kind::Choice { options: variants, open },
+            true => Kind::Choice {
+                options: variants,
+                open,
+            },
             false => Kind::External { variants, open },
         }
     }
 
-    fn tagged(&mut self, tag: &str, content: Option<&str>, declared: &[&VariantDecl], rest: Rest) -> Kind {
+    fn tagged(
+        &mut self,
+        tag: &str,
+        content: Option<&str>,
+        declared: &[&VariantDecl],
+        rest: Rest,
+    ) -> Kind {
         let tag = Name::leaked(tag);
         let mut variants = Vec::new();
         for variant in declared {
-            let named = Variant { name: Name::new(variant.names), notes: variant.notes, body: None };
+            let named = Variant {
+                name: Name::new(variant.names),
+                notes: variant.notes,
+                body: None,
+            };
             let only = self.add(Kind::Choice {
-                options: vec![Variant { notes: Notes::NONE, ..named.clone() }],
+                options: vec![Variant {
+                    notes: Notes::NONE,
+                    ..named.clone()
+                }],
                 open: false,
             });
             let mut fields = vec![Field::new(tag.clone(), only, Absent::Missing)];
@@ -234,7 +306,11 @@ impl Resolver {
                         Body::Newtype(field) if absent(field) == Absent::Null => Absent::Null,
                         _ => Absent::Missing,
                     };
-                    fields.push(Field::new(Name::leaked(content), self.payload(body, rest), absent));
+                    fields.push(Field::new(
+                        Name::leaked(content),
+                        self.payload(body, rest),
+                        absent,
+                    ));
                     Kind::Object(Object::new(fields, rest))
                 }
                 (None, body) => {
@@ -242,13 +318,20 @@ impl Resolver {
                     self.join(Kind::Object(Object::new(fields, rest)), members.kind)
                 }
             };
-            variants.push(Variant { body: Some(self.add(body)), ..named });
+            variants.push(Variant {
+                body: Some(self.add(body)),
+                ..named
+            });
         }
         let other = declared.iter().any(|variant| variant.other).then(|| {
             let any_name = Field::new(tag.clone(), self.add(Kind::Text(None)), Absent::Missing);
             self.add(Kind::Object(Object::new(vec![any_name], Rest::Ignored)))
         });
-        Kind::Tagged { tag, variants, other }
+        Kind::Tagged {
+            tag,
+            variants,
+            other,
+        }
     }
 
     /// The object that has the members of both. A choice on either side is a choice in the result.
@@ -279,11 +362,16 @@ impl Resolver {
             Kind::Any => kept(self.add(Kind::Text(None)), self.add(Kind::Any)),
             Kind::Null => nothing(),
             Kind::Option(inner, _) => Kind::Untagged(vec![inner, self.add(nothing())]),
-            Kind::External { variants, .. } | Kind::Choice { options: variants, .. } => {
+            Kind::External { variants, .. }
+            | Kind::Choice {
+                options: variants, ..
+            } => {
                 let member = |variant: Variant| {
                     let body = variant.body.unwrap_or_else(|| self.add(Kind::Null));
-                    let field =
-                        Field { notes: variant.notes, ..Field::new(variant.name, body, Absent::Missing) };
+                    let field = Field {
+                        notes: variant.notes,
+                        ..Field::new(variant.name, body, Absent::Missing)
+                    };
                     self.add(Kind::Object(Object::closed(vec![field])))
                 };
                 Kind::Untagged(variants.into_iter().map(member).collect())
@@ -293,7 +381,11 @@ impl Resolver {
         }
     }
 
-    fn for_each_body(&mut self, mut choice: Kind, mut change: impl FnMut(&mut Self, Kind) -> Kind) -> Kind {
+    fn for_each_body(
+        &mut self,
+        mut choice: Kind,
+        mut change: impl FnMut(&mut Self, Kind) -> Kind,
+    ) -> Kind {
         for body in choice.children_mut() {
             let changed = change(self, self.nodes[body.0].kind.clone());
             *body = self.add(changed);
@@ -304,8 +396,14 @@ impl Resolver {
 
 /// A union of one holds the recheck, so that plain kinds never look for one.
 fn rechecked(id: NodeId, recheck: Recheck) -> Node {
-    let rules = Rules { recheck: Some(recheck), ..Rules::default() };
-    Node { rules: Some(Box::new(rules)), ..Kind::Untagged(vec![id]).into() }
+    let rules = Rules {
+        recheck: Some(recheck),
+        ..Rules::default()
+    };
+    Node {
+        rules: Some(Box::new(rules)),
+        ..Kind::Untagged(vec![id]).into()
+    }
 }
 
 fn absent(field: &FieldDecl) -> Absent {
@@ -319,7 +417,15 @@ fn absent(field: &FieldDecl) -> Absent {
 
 fn first_told(outer: Notes, inner: Notes) -> Notes {
     Notes {
-        description: if outer.description.is_empty() { inner.description } else { outer.description },
-        examples: if outer.examples.is_empty() { inner.examples } else { outer.examples },
+        description: if outer.description.is_empty() {
+            inner.description
+        } else {
+            outer.description
+        },
+        examples: if outer.examples.is_empty() {
+            inner.examples
+        } else {
+            outer.examples
+        },
     }
 }

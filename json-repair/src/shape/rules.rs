@@ -46,18 +46,22 @@ const URL: Format = Format {
     accepts: |text| {
         static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
             let plain = r"[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9A-Fa-f]{2}";
-            let host = format!(r"(?:(?:{plain}|:)*@)?(?:\[[0-9A-Fa-f:.]+\]|(?:{plain})+)(?::[0-9]*)?");
+            let host =
+                format!(r"(?:(?:{plain}|:)*@)?(?:\[[0-9A-Fa-f:.]+\]|(?:{plain})+)(?::[0-9]*)?");
             let path = format!("(?:{plain}|[:@/])*");
             let rest = format!("(?:{plain}|[:@/?])*");
             let place = format!("//{host}(?:/{path})?|///{path}|/?(?:{plain}|[:@]){path}");
-            compile(&format!(r"^[A-Za-z][A-Za-z0-9+.-]*:(?:{place})(?:\?{rest})?(?:#{rest})?$"))
+            compile(&format!(
+                r"^[A-Za-z][A-Za-z0-9+.-]*:(?:{place})(?:\?{rest})?(?:#{rest})?$"
+            ))
         });
         SYNTAX.is_match(text)
     },
 };
 
 fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).unwrap_or_else(|error| panic!("the pattern {pattern:?} is unusable: {error}"))
+    Regex::new(pattern)
+        .unwrap_or_else(|error| panic!("the pattern {pattern:?} is unusable: {error}"))
 }
 
 /// In JSON Schema `\d` and `\w` are ASCII; the regex engine would take any script's.
@@ -78,7 +82,13 @@ fn with_ascii_classes(pattern: &str) -> String {
 
 /// The rules inside every `each`.
 pub(super) fn item_rules(rules: &[Rule]) -> Vec<Rule> {
-    let each = |rule: &Rule| if let Rule::Each(inner) = *rule { inner } else { &[] };
+    let each = |rule: &Rule| {
+        if let Rule::Each(inner) = *rule {
+            inner
+        } else {
+            &[]
+        }
+    };
     rules.iter().flat_map(each).copied().collect()
 }
 
@@ -105,15 +115,23 @@ impl Rules {
             Rule::NonEmpty => self.non_empty = true,
             Rule::Min(text) => {
                 let new = Bound::new(text);
-                self.min = self.min.filter(|old| new.place(old.rounded, old.text).is_gt()).or(Some(new));
+                self.min = self
+                    .min
+                    .filter(|old| new.place(old.rounded, old.text).is_gt())
+                    .or(Some(new));
             }
             Rule::Max(text) => {
                 let new = Bound::new(text);
-                self.max = self.max.filter(|old| new.place(old.rounded, old.text).is_lt()).or(Some(new));
+                self.max = self
+                    .max
+                    .filter(|old| new.place(old.rounded, old.text).is_lt())
+                    .or(Some(new));
             }
             Rule::MinLen(len) => self.min_len = self.min_len.max(Some(len)),
             Rule::MaxLen(len) => self.max_len = Some(self.max_len.map_or(len, |old| old.min(len))),
-            Rule::Pattern(pattern) => self.patterns.push((pattern, compile(&with_ascii_classes(pattern)))),
+            Rule::Pattern(pattern) => self
+                .patterns
+                .push((pattern, compile(&with_ascii_classes(pattern)))),
             Rule::Email => self.formats.push(EMAIL),
             Rule::Url => self.formats.push(URL),
             Rule::Unique => self.unique = true,

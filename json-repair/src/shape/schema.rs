@@ -17,7 +17,13 @@ impl Shape {
     pub fn schema(&self) -> &RawValue {
         self.derived.schema.get_or_init(|| {
             let shared = self.shared(self.root, false);
-            let text = Writer { shape: self, dialect: self.dialect, shared: &shared, omitted: 0 }.document();
+            let text = Writer {
+                shape: self,
+                dialect: self.dialect,
+                shared: &shared,
+                omitted: 0,
+            }
+            .document();
             RawValue::from_string(text.to_string()).expect("the writer emits JSON")
         })
     }
@@ -69,13 +75,18 @@ impl Writer<'_> {
         let mut definitions = None;
         for (id, name) in self.shared {
             let definition = self.inline(*id);
-            definitions.get_or_insert_with(Members::default).set(name, definition);
+            definitions
+                .get_or_insert_with(Members::default)
+                .set(name, definition);
         }
         if let Some(definitions) = definitions {
             document.set("$defs", definitions);
         }
         if self.dialect.exhaustive {
-            document.set("$schema", quoted("https://json-schema.org/draft/2020-12/schema"));
+            document.set(
+                "$schema",
+                quoted("https://json-schema.org/draft/2020-12/schema"),
+            );
             if let Some(name) = shape.name() {
                 document.set("title", quoted(name));
             }
@@ -98,7 +109,10 @@ impl Writer<'_> {
         if let Kind::Text(Some(format)) = node.kind {
             self.rules(
                 &node.kind,
-                &Rules { formats: vec![format], ..Rules::default() },
+                &Rules {
+                    formats: vec![format],
+                    ..Rules::default()
+                },
                 &mut schema,
                 &mut unsaid,
             );
@@ -125,7 +139,10 @@ impl Writer<'_> {
         if self.dialect.exhaustive && !notes.examples.is_empty() {
             schema.set("examples", array(self.shape.examples(id, notes)));
         } else if !notes.examples.is_empty() {
-            schema = described(schema, &format!("e.g. {}", self.shape.examples(id, notes).join(", ")));
+            schema = described(
+                schema,
+                &format!("e.g. {}", self.shape.examples(id, notes).join(", ")),
+            );
         }
         described(schema, notes.description)
     }
@@ -138,14 +155,19 @@ impl Writer<'_> {
             Kind::Any => {
                 let others = ["array", "string", "number", "boolean", "null"].map(typed);
                 any_of(
-                    [typed("object").with("additionalProperties", true)].into_iter().chain(others).collect(),
+                    [typed("object").with("additionalProperties", true)]
+                        .into_iter()
+                        .chain(others)
+                        .collect(),
                 )
             }
             Kind::Null => typed("null"),
             Kind::Bool => typed("boolean"),
             Kind::Integer { min, max } => {
                 let mut schema = typed("integer");
-                if self.dialect.number_bounds && (*min >= 0 || (exhaustive && *min >= i64::MIN.into())) {
+                if self.dialect.number_bounds
+                    && (*min >= 0 || (exhaustive && *min >= i64::MIN.into()))
+                {
                     schema.set("minimum", min);
                 }
                 if exhaustive && *max <= u64::MAX.into() {
@@ -167,37 +189,69 @@ impl Writer<'_> {
             }
             Kind::List { item, set } => {
                 let schema = typed("array").with("items", self.node(*item));
-                if *set && exhaustive { schema.with("uniqueItems", true) } else { schema }
+                if *set && exhaustive {
+                    schema.with("uniqueItems", true)
+                } else {
+                    schema
+                }
             }
-            Kind::Tuple { items, keyed: true, .. } => {
-                let members: Vec<_> =
-                    items.iter().enumerate().map(|(i, item)| (i.to_string(), self.node(*item))).collect();
+            Kind::Tuple {
+                items, keyed: true, ..
+            } => {
+                let members: Vec<_> = items
+                    .iter()
+                    .enumerate()
+                    .map(|(i, item)| (i.to_string(), self.node(*item)))
+                    .collect();
                 self.closed_object(members)
             }
-            Kind::Tuple { items, required, .. } => typed("array")
-                .with("prefixItems", array(items.iter().map(|item| self.node(*item))))
+            Kind::Tuple {
+                items, required, ..
+            } => typed("array")
+                .with(
+                    "prefixItems",
+                    array(items.iter().map(|item| self.node(*item))),
+                )
                 .with("minItems", required)
                 .with("maxItems", items.len()),
-            Kind::Map { key, value, pairs: true } => {
+            Kind::Map {
+                key,
+                value,
+                pairs: true,
+            } => {
                 let pair = [("key", self.node(*key)), ("value", self.node(*value))];
                 typed("array").with("items", self.closed_object(pair))
             }
             Kind::Map { key, value, .. } => self.with_free_keys(typed("object"), *key, *value),
             Kind::Object(object) => self.object(object),
-            Kind::Tagged { tag, variants, other } => {
-                let mut branches: Vec<_> = variants.iter().filter_map(|variant| self.body(variant)).collect();
+            Kind::Tagged {
+                tag,
+                variants,
+                other,
+            } => {
+                let mut branches: Vec<_> = variants
+                    .iter()
+                    .filter_map(|variant| self.body(variant))
+                    .collect();
                 if let Some(other) = other.filter(|_| exhaustive) {
-                    let known = Members::default()
-                        .with("properties", Members::default().with(tag.wire, self.choice(variants, false)));
+                    let known = Members::default().with(
+                        "properties",
+                        Members::default().with(tag.wire, self.choice(variants, false)),
+                    );
                     branches.push(self.node(other).with("not", known));
                 }
                 any_of(branches)
             }
             Kind::External { variants, open } => self.external(variants, *open),
-            Kind::Untagged(alternatives) => any_of(alternatives.iter().map(|id| self.node(*id)).collect()),
+            Kind::Untagged(alternatives) => {
+                any_of(alternatives.iter().map(|id| self.node(*id)).collect())
+            }
             Kind::Encoded(inner) => described(
                 typed("string"),
-                &format!("JSON, written inside this string: {}", self.shape.sketch_of(*inner)),
+                &format!(
+                    "JSON, written inside this string: {}",
+                    self.shape.sketch_of(*inner)
+                ),
             ),
         }
     }
@@ -208,22 +262,38 @@ impl Writer<'_> {
     }
 
     fn spellings(&self, name: &Name) -> &'static [&'static str] {
-        if self.dialect.exhaustive { name.spellings } else { &name.spellings[..1] }
+        if self.dialect.exhaustive {
+            name.spellings
+        } else {
+            &name.spellings[..1]
+        }
     }
 
     fn choice(&self, options: &[Variant], open: bool) -> Members {
-        let names = options.iter().flat_map(|option| self.spellings(&option.name));
+        let names = options
+            .iter()
+            .flat_map(|option| self.spellings(&option.name));
         let listed = typed("string").with("enum", array(names.map(|name| quoted(name))));
-        let schema =
-            if open && self.dialect.exhaustive { any_of(vec![listed, typed("string")]) } else { listed };
-        let told = options.iter().filter(|option| !option.notes.description.is_empty());
-        let meanings: Vec<_> =
-            told.map(|option| format!("{}: {}", option.name.wire, option.notes.description)).collect();
+        let schema = if open && self.dialect.exhaustive {
+            any_of(vec![listed, typed("string")])
+        } else {
+            listed
+        };
+        let told = options
+            .iter()
+            .filter(|option| !option.notes.description.is_empty());
+        let meanings: Vec<_> = told
+            .map(|option| format!("{}: {}", option.name.wire, option.notes.description))
+            .collect();
         described(schema, &meanings.join("\n"))
     }
 
     fn external(&mut self, variants: &[Variant], open: bool) -> Members {
-        let plain: Vec<_> = variants.iter().filter(|variant| variant.body.is_none()).cloned().collect();
+        let plain: Vec<_> = variants
+            .iter()
+            .filter(|variant| variant.body.is_none())
+            .cloned()
+            .collect();
         let mut branches = Vec::from_iter((!plain.is_empty()).then(|| self.choice(&plain, open)));
         for variant in variants {
             for name in self.spellings(&variant.name) {
@@ -234,7 +304,10 @@ impl Writer<'_> {
         any_of(branches)
     }
 
-    fn closed_object(&self, members: impl IntoIterator<Item = (impl AsRef<str>, Members)>) -> Members {
+    fn closed_object(
+        &self,
+        members: impl IntoIterator<Item = (impl AsRef<str>, Members)>,
+    ) -> Members {
         let (mut properties, mut keys) = (Members::default(), Vec::new());
         for (key, schema) in members {
             properties.set(key.as_ref(), schema);
@@ -257,7 +330,9 @@ impl Writer<'_> {
         self.omitted += usize::from(omit);
         let schema = match (&self.shape[field.node].kind, self.dialect.optional) {
             // Unions are counted too, so a field that may be left out is not also nullable.
-            (Kind::Option(inner, _), Optional::OmittedUpTo(_)) if omit && field.absent == Absent::Null => {
+            (Kind::Option(inner, _), Optional::OmittedUpTo(_))
+                if omit && field.absent == Absent::Null =>
+            {
                 self.node(*inner)
             }
             _ if !omit && field.absent == Absent::DefaultAsNull => nullable(self.node(field.node)),
@@ -267,7 +342,8 @@ impl Writer<'_> {
     }
 
     fn object(&mut self, object: &Object) -> Members {
-        let (mut properties, mut required, mut either) = (Members::default(), Vec::new(), Vec::new());
+        let (mut properties, mut required, mut either) =
+            (Members::default(), Vec::new(), Vec::new());
         for field in &object.fields {
             let (schema, is_required) = self.field(field);
             let spellings = self.spellings(&field.name);
@@ -281,12 +357,17 @@ impl Writer<'_> {
                 _ => either.push(any_of(spellings.iter().map(needs).collect())),
             }
         }
-        let mut schema = typed("object").with("properties", properties).with("required", array(required));
+        let mut schema = typed("object")
+            .with("properties", properties)
+            .with("required", array(required));
         if !either.is_empty() {
             schema.set("allOf", array(either));
         }
         if self.dialect.property_ordering {
-            schema.set("propertyOrdering", array(object.fields.iter().map(|field| quoted(field.name.wire))));
+            schema.set(
+                "propertyOrdering",
+                array(object.fields.iter().map(|field| quoted(field.name.wire))),
+            );
         }
         match object.rest {
             Rest::Ignored if self.dialect.exhaustive => schema,
@@ -301,10 +382,19 @@ impl Writer<'_> {
         let names = match node.kind {
             Kind::Text(None) if node.rules.is_none() => return schema,
             _ if !self.dialect.exhaustive => {
-                return described(schema, &format!("each key is {}", self.shape.sketch_of(key)));
+                return described(
+                    schema,
+                    &format!("each key is {}", self.shape.sketch_of(key)),
+                );
             }
-            Kind::Integer { min, .. } => typed("string")
-                .with("pattern", quoted(if min < 0 { "^(0|-?[1-9][0-9]*)$" } else { "^(0|[1-9][0-9]*)$" })),
+            Kind::Integer { min, .. } => typed("string").with(
+                "pattern",
+                quoted(if min < 0 {
+                    "^(0|-?[1-9][0-9]*)$"
+                } else {
+                    "^(0|[1-9][0-9]*)$"
+                }),
+            ),
             Kind::Text(_) | Kind::Choice { .. } => self.node(key),
             _ => return schema,
         };
@@ -318,20 +408,35 @@ impl Writer<'_> {
             schema.set("enum", array(names.iter().map(|name| quoted(name.wire))));
         }
         let mut state = |keyword: &str, value: Option<String>, supported: bool| {
-            value.filter(|_| supported).map(|value| schema.set(keyword, value)).is_some()
+            value
+                .filter(|_| supported)
+                .map(|value| schema.set(keyword, value))
+                .is_some()
         };
         let (least, most) = (rules.least_len(), rules.max_len);
         let (noun, takes_least, takes_most) = match kind {
-            Kind::Text(_) => {
-                ("Length", dialect.min_length && (dialect.max_length || least == Some(1)), dialect.max_length)
+            Kind::Text(_) => (
+                "Length",
+                dialect.min_length && (dialect.max_length || least == Some(1)),
+                dialect.max_length,
+            ),
+            Kind::Map { pairs: false, .. } => {
+                ("Properties", dialect.exhaustive, dialect.exhaustive)
             }
-            Kind::Map { pairs: false, .. } => ("Properties", dialect.exhaustive, dialect.exhaustive),
             _ => ("Items", least <= Some(dialect.min_items), dialect.max_items),
         };
-        if !state(&format!("min{noun}"), least.map(|len| len.to_string()), takes_least) {
+        if !state(
+            &format!("min{noun}"),
+            least.map(|len| len.to_string()),
+            takes_least,
+        ) {
             (unsaid.min_len, unsaid.non_empty) = (rules.min_len, rules.non_empty);
         }
-        if !state(&format!("max{noun}"), most.map(|len| len.to_string()), takes_most) {
+        if !state(
+            &format!("max{noun}"),
+            most.map(|len| len.to_string()),
+            takes_most,
+        ) {
             unsaid.max_len = most;
         }
         // A bound beyond the integer type's own must not replace it.
@@ -339,19 +444,35 @@ impl Writer<'_> {
             Kind::Integer { min, max } => (min as f64, max as f64),
             _ => (f64::MIN, f64::MAX),
         };
-        let (min, max) =
-            (rules.min.filter(|min| min.rounded >= lowest), rules.max.filter(|max| max.rounded <= highest));
-        if !state("minimum", min.map(|bound| bound.text.to_owned()), dialect.number_bounds) {
+        let (min, max) = (
+            rules.min.filter(|min| min.rounded >= lowest),
+            rules.max.filter(|max| max.rounded <= highest),
+        );
+        if !state(
+            "minimum",
+            min.map(|bound| bound.text.to_owned()),
+            dialect.number_bounds,
+        ) {
             unsaid.min = min;
         }
-        if !state("maximum", max.map(|bound| bound.text.to_owned()), dialect.number_bounds) {
+        if !state(
+            "maximum",
+            max.map(|bound| bound.text.to_owned()),
+            dialect.number_bounds,
+        ) {
             unsaid.max = max;
         }
-        if !state("uniqueItems", rules.unique.then(|| true.to_string()), dialect.exhaustive) {
+        if !state(
+            "uniqueItems",
+            rules.unique.then(|| true.to_string()),
+            dialect.exhaustive,
+        ) {
             unsaid.unique = rules.unique;
         }
         for format in &rules.formats {
-            let known = format.keyword.filter(|keyword| dialect.formats.contains(keyword));
+            let known = format
+                .keyword
+                .filter(|keyword| dialect.formats.contains(keyword));
             if !state("format", known.map(quoted), true) {
                 unsaid.formats.push(*format);
             }
@@ -373,7 +494,11 @@ impl Writer<'_> {
             if !others.is_empty() {
                 schema.set(
                     "allOf",
-                    array(others.iter().map(|other| Members::default().with("pattern", quoted(other)))),
+                    array(
+                        others
+                            .iter()
+                            .map(|other| Members::default().with("pattern", quoted(other))),
+                    ),
                 );
             }
         }
@@ -382,7 +507,9 @@ impl Writer<'_> {
 
 /// Puts `text` in front of the schema's description.
 fn described(schema: Members, text: &str) -> Members {
-    let earlier = schema.get("description").and_then(|json| serde_json::from_str::<String>(json).ok());
+    let earlier = schema
+        .get("description")
+        .and_then(|json| serde_json::from_str::<String>(json).ok());
     match earlier {
         _ if text.is_empty() => schema,
         Some(earlier) => schema.with("description", quoted(&format!("{text}\n{earlier}"))),

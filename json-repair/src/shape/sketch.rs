@@ -12,7 +12,9 @@ const FEWEST_PACKED: usize = 4;
 
 impl Shape {
     pub fn sketch(&self) -> &str {
-        self.derived.sketch.get_or_init(|| self.sketch_in(self.root, self.wrapped))
+        self.derived
+            .sketch
+            .get_or_init(|| self.sketch_in(self.root, self.wrapped))
     }
 
     pub fn sketch_of(&self, id: NodeId) -> String {
@@ -21,7 +23,12 @@ impl Shape {
 
     fn sketch_in(&self, id: NodeId, wrapped: bool) -> String {
         let shared = self.shared(id, true);
-        let writer = Writer { shape: self, shared: &shared, or: "|", packs: self.dialect.terse_sketch };
+        let writer = Writer {
+            shape: self,
+            shared: &shared,
+            or: "|",
+            packs: self.dialect.terse_sketch,
+        };
         let mut text = writer.node(id);
         if wrapped {
             text = object([(ROOT_KEY, text)]);
@@ -34,7 +41,9 @@ impl Shape {
 
     /// What the root's field `key` must be, as the end of a sentence.
     pub fn field_in_words(&self, key: &str) -> String {
-        let Kind::Object(object) = &self[self.root].kind else { return self.sketch().to_owned() };
+        let Kind::Object(object) = &self[self.root].kind else {
+            return self.sketch().to_owned();
+        };
         let Some(field) = object.fields.iter().find(|field| field.name.wire == key) else {
             return String::new();
         };
@@ -43,7 +52,12 @@ impl Shape {
             _ => (field.node, ""),
         };
         let shared = self.shared(id, true);
-        let writer = Writer { shape: self, shared: &shared, or: ", ", packs: false };
+        let writer = Writer {
+            shape: self,
+            shared: &shared,
+            or: ", ",
+            packs: false,
+        };
         let form = if self.present(id).is_choice() {
             format!("one of {}", writer.node(id))
         } else {
@@ -58,7 +72,12 @@ impl Shape {
             Kind::List { item, .. } if self[self.root].name.is_none() => item,
             _ => self.root,
         };
-        let writer = Writer { shape: self, shared: &[], or: "|", packs: false };
+        let writer = Writer {
+            shape: self,
+            shared: &[],
+            or: "|",
+            packs: false,
+        };
         writer.told(root, self[root].notes).join("; ")
     }
 }
@@ -72,30 +91,59 @@ pub(super) fn rules_in_words(kind: &Kind, rules: &Rules) -> Vec<String> {
         (None, Some(max)) => Some(format!("at most {max}")),
         (None, None) => None,
     };
-    let unit = if matches!(kind, Kind::Text(_)) { "characters" } else { "items" };
+    let unit = if matches!(kind, Kind::Text(_)) {
+        "characters"
+    } else {
+        "items"
+    };
     let length = match (rules.least_len(), rules.max_len) {
         (Some(1), None) => Some(NOT_EMPTY.to_owned()),
-        (min, max) => range(min.map(|len| len.to_string()), max.map(|len| len.to_string()))
-            .map(|range| format!("{range} {unit}")),
+        (min, max) => range(
+            min.map(|len| len.to_string()),
+            max.map(|len| len.to_string()),
+        )
+        .map(|range| format!("{range} {unit}")),
     };
-    let bounds =
-        range(rules.min.map(|bound| bound.text.to_owned()), rules.max.map(|bound| bound.text.to_owned()));
-    let mut words: Vec<String> =
-        rules.formats.iter().map(|format| format.hint.to_owned()).chain(bounds).chain(length).collect();
-    words.extend(rules.patterns.iter().map(|(pattern, _)| format!("matches {pattern}")));
+    let bounds = range(
+        rules.min.map(|bound| bound.text.to_owned()),
+        rules.max.map(|bound| bound.text.to_owned()),
+    );
+    let mut words: Vec<String> = rules
+        .formats
+        .iter()
+        .map(|format| format.hint.to_owned())
+        .chain(bounds)
+        .chain(length)
+        .collect();
+    words.extend(
+        rules
+            .patterns
+            .iter()
+            .map(|(pattern, _)| format!("matches {pattern}")),
+    );
     words.extend(rules.unique.then(|| "no duplicates".to_owned()));
-    words.extend(rules.verbatim.then(|| "copied exactly from the text".to_owned()));
+    words.extend(
+        rules
+            .verbatim
+            .then(|| "copied exactly from the text".to_owned()),
+    );
     words
 }
 
 fn object<K: AsRef<str>>(members: impl IntoIterator<Item = (K, String)>) -> String {
-    let members: Vec<_> =
-        members.into_iter().map(|(key, value)| format!("{}: {value}", quoted(key.as_ref()))).collect();
+    let members: Vec<_> = members
+        .into_iter()
+        .map(|(key, value)| format!("{}: {value}", quoted(key.as_ref())))
+        .collect();
     format!("{{{}}}", members.join(", "))
 }
 
 fn remarked(text: String, remarks: &[String]) -> String {
-    if remarks.is_empty() { text } else { format!("{text} ({})", remarks.join("; ")) }
+    if remarks.is_empty() {
+        text
+    } else {
+        format!("{text} ({})", remarks.join("; "))
+    }
 }
 
 struct Writer<'a> {
@@ -120,7 +168,12 @@ impl Writer<'_> {
         let node = &self.shape[id];
         let has_notes = matches!(&node.kind, Kind::Choice { options, .. }
             if options.iter().any(|option| !self.told(id, option.notes).is_empty()));
-        let names: Vec<_> = node.choices()?.iter().map(|name| name.wire).chain(none).collect();
+        let names: Vec<_> = node
+            .choices()?
+            .iter()
+            .map(|name| name.wire)
+            .chain(none)
+            .collect();
         let is_plain = |name: &&str| !name.is_empty() && !name.contains('|');
         (self.packs && !has_notes && names.len() >= FEWEST_PACKED && names.iter().all(is_plain))
             .then(|| quoted(&names.join("|")))
@@ -143,11 +196,19 @@ impl Writer<'_> {
     }
 
     fn told(&self, id: NodeId, notes: Notes) -> Vec<String> {
-        let description =
-            notes.description.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ");
+        let description = notes
+            .description
+            .trim_end_matches('.')
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         let examples = self.shape.examples(id, notes).join(", ");
         let examples = (!examples.is_empty()).then(|| format!("e.g. {examples}"));
-        (!description.is_empty()).then_some(description).into_iter().chain(examples).collect()
+        (!description.is_empty())
+            .then_some(description)
+            .into_iter()
+            .chain(examples)
+            .collect()
     }
 
     fn reference(&self, id: NodeId) -> (String, Vec<String>) {
@@ -157,12 +218,20 @@ impl Writer<'_> {
         }
     }
 
-    fn variants(&self, variants: &[Variant], with_data: impl Fn(&Variant, String) -> String) -> String {
+    fn variants(
+        &self,
+        variants: &[Variant],
+        with_data: impl Fn(&Variant, String) -> String,
+    ) -> String {
         self.either(variants.iter().map(|variant| {
-            let text = variant
-                .body
-                .map_or_else(|| quoted(variant.name.wire), |body| with_data(variant, self.node(body)));
-            remarked(text, &self.told(variant.body.unwrap_or(self.shape.root), variant.notes))
+            let text = variant.body.map_or_else(
+                || quoted(variant.name.wire),
+                |body| with_data(variant, self.node(body)),
+            );
+            remarked(
+                text,
+                &self.told(variant.body.unwrap_or(self.shape.root), variant.notes),
+            )
         }))
     }
 
@@ -172,7 +241,11 @@ impl Writer<'_> {
         // The root's own notes are in the prompt's opening.
         let is_root = id == self.shape.root
             || matches!(self.shape[self.shape.root].kind, Kind::List { item, .. } if item == id && self.shape.name().is_none());
-        let mut remarks = if is_root { Vec::new() } else { self.told(id, node.notes) };
+        let mut remarks = if is_root {
+            Vec::new()
+        } else {
+            self.told(id, node.notes)
+        };
         let text = match &node.kind {
             Kind::Any => "any".to_owned(),
             Kind::Null => "null".to_owned(),
@@ -198,20 +271,44 @@ impl Writer<'_> {
                 remarks.extend(set.then(|| "no duplicates".to_owned()));
                 format!("[{}]", self.node(*item))
             }
-            Kind::Tuple { items, keyed: true, .. } => {
-                object(items.iter().enumerate().map(|(index, id)| (index.to_string(), self.node(*id))))
-            }
+            Kind::Tuple {
+                items, keyed: true, ..
+            } => object(
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, id)| (index.to_string(), self.node(*id))),
+            ),
             Kind::Tuple { items, .. } => {
-                format!("[{}]", items.iter().map(|id| self.node(*id)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    items
+                        .iter()
+                        .map(|id| self.node(*id))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
-            Kind::Map { key, value, pairs: true } => {
-                format!("[{}]", object([("key", self.node(*key)), ("value", self.node(*value))]))
+            Kind::Map {
+                key,
+                value,
+                pairs: true,
+            } => {
+                format!(
+                    "[{}]",
+                    object([("key", self.node(*key)), ("value", self.node(*value))])
+                )
             }
-            Kind::Map { key, value, .. } => format!("{{{}: {}, ...}}", self.node(*key), self.node(*value)),
+            Kind::Map { key, value, .. } => {
+                format!("{{{}: {}, ...}}", self.node(*key), self.node(*value))
+            }
             Kind::Object(fields) => self.object(fields),
-            Kind::Choice { options: variants, .. } | Kind::External { variants, .. } => {
-                self.variants(variants, |variant, data| object([(variant.name.wire, data)]))
+            Kind::Choice {
+                options: variants, ..
             }
+            | Kind::External { variants, .. } => self.variants(variants, |variant, data| {
+                object([(variant.name.wire, data)])
+            }),
             Kind::Tagged { variants, .. } => self.variants(variants, |_, body| body),
             Kind::Untagged(variants) => self.either(variants.iter().map(|id| self.node(*id))),
             Kind::Encoded(inner) => {
@@ -220,9 +317,14 @@ impl Writer<'_> {
             }
         };
         let is_enforced = |words: &String| {
-            self.shape.dialect.terse_sketch && words == NOT_EMPTY && !matches!(node.kind, Kind::Map { .. })
+            self.shape.dialect.terse_sketch
+                && words == NOT_EMPTY
+                && !matches!(node.kind, Kind::Map { .. })
         };
-        let rules = node.rules.iter().flat_map(|rules| rules_in_words(&node.kind, rules));
+        let rules = node
+            .rules
+            .iter()
+            .flat_map(|rules| rules_in_words(&node.kind, rules));
         remarks.extend(rules.filter(|words| !is_enforced(words)));
         (self.packed_choices(id).unwrap_or(text), remarks)
     }
@@ -244,7 +346,10 @@ impl Writer<'_> {
         let mut text = object(fields.fields.iter().filter(is_asked).map(member));
         if let Rest::Kept { key, value } = fields.rest {
             let comma = if fields.fields.is_empty() { "" } else { ", " };
-            text.insert_str(text.len() - 1, &format!("{comma}{}: {}, ...", self.node(key), self.node(value)));
+            text.insert_str(
+                text.len() - 1,
+                &format!("{comma}{}: {}, ...", self.node(key), self.node(value)),
+            );
         }
         text
     }

@@ -89,9 +89,15 @@ numbers!(integers u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
 numbers!(f32 => Blueprint::Float { single: true }, f64 => Blueprint::Float { single: false });
 leaf!((), Other, Blueprint::Null);
 leaf!(bool, Other, Blueprint::Bool);
-leaf!(String, Text, Blueprint::Text(None), |text| Measure::Text(text));
-leaf!(PathBuf, Text, Blueprint::Text(None), |path| path.to_str().map_or(Measure::Unknown, Measure::Text));
-leaf!(Cow<'static, str>, Text, Blueprint::Text(None), |text| Measure::Text(text));
+leaf!(String, Text, Blueprint::Text(None), |text| Measure::Text(
+    text
+));
+leaf!(PathBuf, Text, Blueprint::Text(None), |path| path
+    .to_str()
+    .map_or(Measure::Unknown, Measure::Text));
+leaf!(Cow<'static, str>, Text, Blueprint::Text(None), |text| {
+    Measure::Text(text)
+});
 leaf!(Value, Other, Blueprint::Any);
 leaf!(serde_json::Map<String, Value>, Map, <BTreeMap<String, Value>>::BLUEPRINT, |map| Measure::Items(map.len()));
 formatted!(char, None, "one character");
@@ -191,7 +197,13 @@ macro_rules! list {
 }
 
 list!([] Vec<T>, Blueprint::List { item: describe::<T>, set: false });
-list!([][T], Blueprint::List { item: describe::<T>, set: false });
+list!(
+    [][T],
+    Blueprint::List {
+        item: describe::<T>,
+        set: false
+    }
+);
 list!([] VecDeque<T>, Blueprint::List { item: describe::<T>, set: false });
 list!([] LinkedList<T>, Blueprint::List { item: describe::<T>, set: false });
 list!([] BTreeSet<T>, Blueprint::List { item: describe::<T>, set: true });

@@ -93,7 +93,10 @@ impl<'a> Validation<'a> {
             Step::Key(_) => None,
             Step::Index(index) => Some(Segment::Index(*index)),
         });
-        self.findings.push(Finding { path: segments.collect(), message: complaint.to_string() });
+        self.findings.push(Finding {
+            path: segments.collect(),
+            message: complaint.to_string(),
+        });
     }
 }
 
@@ -119,7 +122,9 @@ impl<'a, K: Shaped, V> Entry<'a> for (&'a K, &'a V) {
 
 /// Validates a value of a wire type. What does not deserialize is reported by the typed read.
 pub fn recheck<T: Shaped + DeserializeOwned>(json: serde_json::Value) -> Vec<Finding> {
-    T::deserialize(json).map(|value| findings(&value)).unwrap_or_default()
+    T::deserialize(json)
+        .map(|value| findings(&value))
+        .unwrap_or_default()
 }
 
 /// Lets a rule look through `Option`: the inherent method wins over the trait's where it applies.

@@ -1,5 +1,8 @@
 //! All the integration tests, in one binary so that they link once.
-#![allow(missing_docs, reason = "doc comments on test types would change their prompts")]
+#![allow(
+    missing_docs,
+    reason = "doc comments on test types would change their prompts"
+)]
 
 mod client;
 mod derive;

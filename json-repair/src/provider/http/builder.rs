@@ -86,12 +86,18 @@ impl Provider {
 
     /// Where the server is, in the form that the provider's own variable takes. With this set, a key is optional.
     pub fn base_url(self, url: impl Into<String>) -> Self {
-        Self { base_url: Some(url.into()), ..self }
+        Self {
+            base_url: Some(url.into()),
+            ..self
+        }
     }
 
     /// The key.
     pub fn api_key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
+        Self {
+            key: Some(key.into()),
+            ..self
+        }
     }
 
     /// Adds a header to every request, or replaces one. Its value is treated as a secret.
@@ -126,7 +132,10 @@ impl Provider {
 
     /// Makes connections with your settings, such as a proxy or certificates. The redirect policy stays ours.
     pub fn http_builder(self, builder: reqwest::ClientBuilder) -> Self {
-        Self { connections: Connections::Own(Some(Box::new(builder))), ..self }
+        Self {
+            connections: Connections::Own(Some(Box::new(builder))),
+            ..self
+        }
     }
 
     /// Makes connections through your client, with its redirect policy and connect time-out.
@@ -134,7 +143,10 @@ impl Provider {
     /// On a redirect to another host reqwest drops only the `Authorization` header, so for Azure
     /// and Gemini, whose keys go in others, `build` refuses this: use [`http_builder`](Self::http_builder).
     pub fn http_client(self, client: reqwest::Client) -> Self {
-        Self { connections: Connections::Given(client), ..self }
+        Self {
+            connections: Connections::Given(client),
+            ..self
+        }
     }
 
     /// Checks the settings and makes the client. Nothing is sent.
@@ -143,8 +155,12 @@ impl Provider {
     /// A missing key, or a malformed URL or header.
     pub fn build(self) -> Result<Client, Error> {
         let (preset, url) = (self.preset, self.url()?);
-        let is_elsewhere = Url::parse(preset.base_url).map_or(true, |usual| usual.host() != url.host());
-        let has_own_auth = self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
+        let is_elsewhere =
+            Url::parse(preset.base_url).map_or(true, |usual| usual.host() != url.host());
+        let has_own_auth = self
+            .headers
+            .iter()
+            .any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
         let is_hosted = !is_elsewhere || (preset.base_url.is_empty() && url.scheme() == "https");
         if preset.needs_key && is_hosted && self.key.is_none() && !has_own_auth {
             return Err(Error::config(format!(
@@ -164,10 +180,16 @@ impl Provider {
         }
         let (headers, secrets) = self.headers(&url)?;
         let has_fields = !self.body_fields.is_empty();
-        let wire = preset.versioned_wire.filter(|_| has_version(&url)).unwrap_or(preset.wire);
+        let wire = preset
+            .versioned_wire
+            .filter(|_| has_version(&url))
+            .unwrap_or(preset.wire);
         Ok(Client::new(HttpModel {
             name: format!("{}/{}", preset.name, self.model),
-            modes: preset.modes_elsewhere.filter(|_| is_elsewhere).unwrap_or(preset.modes),
+            modes: preset
+                .modes_elsewhere
+                .filter(|_| is_elsewhere)
+                .unwrap_or(preset.modes),
             endpoints: [false, true].map(|stream| joined(&url, &wire.path(&self.model, stream))),
             transport: Transport::new(self.connections, headers, secrets, self.limits),
             body_fields: has_fields.then(|| self.body_fields.into()),
@@ -188,8 +210,15 @@ impl Provider {
         }
         // Ollama's own variable is often just `host` or `host:port`.
         let is_bare_host = preset.name == "ollama" && !text.contains("://");
-        let parsed = Url::parse(&if is_bare_host { format!("http://{text}") } else { text.to_owned() });
-        let Some(mut url) = parsed.ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
+        let parsed = Url::parse(&if is_bare_host {
+            format!("http://{text}")
+        } else {
+            text.to_owned()
+        });
+        let Some(mut url) = parsed
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+        else {
             return Err(Error::config(format!(
                 "the base URL for {} ({}) is not an http:// or https:// URL",
                 preset.name, preset.base_url_var
@@ -216,13 +245,22 @@ impl Provider {
         for (name, value) in self.preset.headers {
             headers.insert(*name, HeaderValue::from_static(value));
         }
-        let scheme = if self.preset.key_header == "authorization" { "Bearer " } else { "" };
-        let key =
-            self.key.iter().map(|key| (self.preset.key_header.to_owned(), format!("{scheme}{}", key.trim())));
+        let scheme = if self.preset.key_header == "authorization" {
+            "Bearer "
+        } else {
+            ""
+        };
+        let key = self.key.iter().map(|key| {
+            (
+                self.preset.key_header.to_owned(),
+                format!("{scheme}{}", key.trim()),
+            )
+        });
         for (name, text) in key.chain(self.headers.iter().cloned()) {
-            let (Ok(header), Ok(mut value)) =
-                (HeaderName::try_from(&name), HeaderValue::try_from(text.trim()))
-            else {
+            let (Ok(header), Ok(mut value)) = (
+                HeaderName::try_from(&name),
+                HeaderValue::try_from(text.trim()),
+            ) else {
                 return Err(Error::config(format!(
                     "the header {name:?} has a character that HTTP does not allow, such as a line break"
                 )));
@@ -231,7 +269,9 @@ impl Provider {
             headers.insert(header, value);
             secrets.add(&text, names_a_key(&name));
         }
-        url.password().into_iter().for_each(|password| secrets.add(password, true));
+        url.password()
+            .into_iter()
+            .for_each(|password| secrets.add(password, true));
         url.query_pairs()
             .filter(|(name, _)| names_a_key(name))
             .for_each(|(_, value)| secrets.add(&value, true));
@@ -240,12 +280,18 @@ impl Provider {
 }
 
 fn has_version(url: &Url) -> bool {
-    url.path().trim_end_matches('/').rsplit('/').next().is_some_and(|last| last.starts_with("v1"))
+    url.path()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .is_some_and(|last| last.starts_with("v1"))
 }
 
 fn names_a_key(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    ["auth", "key", "token", "secret"].iter().any(|word| name.contains(word))
+    ["auth", "key", "token", "secret"]
+        .iter()
+        .any(|word| name.contains(word))
 }
 
 /// `base` with `path` after its own, and the queries of both.
@@ -254,8 +300,10 @@ fn joined(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
     let own = base.path().trim_end_matches('/');
     url.set_path(&[own, path].concat());
-    let queries: Vec<_> =
-        [base.query().unwrap_or_default(), query].into_iter().filter(|query| !query.is_empty()).collect();
+    let queries: Vec<_> = [base.query().unwrap_or_default(), query]
+        .into_iter()
+        .filter(|query| !query.is_empty())
+        .collect();
     url.set_query(Some(queries.join("&").as_str()).filter(|query| !query.is_empty()));
     url
 }

@@ -46,7 +46,11 @@ impl Model for HttpModel {
         self.call(request, None).await
     }
 
-    async fn stream(&self, request: &Request, on_text: &mut OnText<'_>) -> Result<Reply, ModelError> {
+    async fn stream(
+        &self,
+        request: &Request,
+        on_text: &mut OnText<'_>,
+    ) -> Result<Reply, ModelError> {
         self.call(request, Some(on_text)).await
     }
 
@@ -60,14 +64,20 @@ impl Model for HttpModel {
 }
 
 impl HttpModel {
-    async fn call(&self, request: &Request, on_text: Option<&mut OnText<'_>>) -> Result<Reply, ModelError> {
+    async fn call(
+        &self,
+        request: &Request,
+        on_text: Option<&mut OnText<'_>>,
+    ) -> Result<Reply, ModelError> {
         let mut reply = match self.exchanges(request, on_text).await {
             Ok(reply) | Err(Early::Reply(reply)) => reply,
             Err(Early::Error(error)) => return Err(error),
         };
         let secrets = &self.transport.secrets;
-        if let Finish::Refused(why) | Finish::Filtered(why) | Finish::Malformed(why) | Finish::Failed(why) =
-            &mut reply.finish
+        if let Finish::Refused(why)
+        | Finish::Filtered(why)
+        | Finish::Malformed(why)
+        | Finish::Failed(why) = &mut reply.finish
         {
             *why = secrets.clean(why);
         }
@@ -94,7 +104,8 @@ impl HttpModel {
         for _ in 0..=MOST_CONTINUATIONS {
             let earlier = std::mem::take(&mut draft.usage);
             draft.finish = None;
-            self.exchange(request, &mut draft, on_text.as_deref_mut()).await?;
+            self.exchange(request, &mut draft, on_text.as_deref_mut())
+                .await?;
             draft.usage = draft.usage + earlier;
             if draft.resume.is_none() {
                 break;
@@ -124,17 +135,32 @@ impl HttpModel {
     ) -> Result<(), Early> {
         let (wire, url) = (self.wire, &self.endpoints[usize::from(on_text.is_some())]);
         let mut body = wire.body(&self.model, request, on_text.is_some());
-        self.body_fields.iter().chain(&draft.resume.take()).for_each(|fields| body.merge(fields));
-        let mut response = self.transport.send(url, Some(body.to_bytes(request.text_len()))).await?;
+        self.body_fields
+            .iter()
+            .chain(&draft.resume.take())
+            .for_each(|fields| body.merge(fields));
+        let mut response = self
+            .transport
+            .send(url, Some(body.to_bytes(request.text_len())))
+            .await?;
 
         let status = response.status();
         let mut take = |json: &str| {
             let answer = |draft: &'_ Draft| {
-                if request.mode == Mode::Tool { draft.arguments.len() } else { draft.text.len() }
+                if request.mode == Mode::Tool {
+                    draft.arguments.len()
+                } else {
+                    draft.text.len()
+                }
             };
             let before = answer(draft);
-            wire.decode(json, draft).map_err(|undecoded| self.undecoded(undecoded, json, request.mode))?;
-            let text = if request.mode == Mode::Tool { &draft.arguments } else { &draft.text };
+            wire.decode(json, draft)
+                .map_err(|undecoded| self.undecoded(undecoded, json, request.mode))?;
+            let text = if request.mode == Mode::Tool {
+                &draft.arguments
+            } else {
+                &draft.text
+            };
             if let Some(on_text) = on_text.as_mut().filter(|_| text.len() > before) {
                 on_text(&text[before..]);
             }
@@ -154,7 +180,10 @@ impl HttpModel {
             ));
         }
         let not_text = |_| {
-            ModelError::new(ErrorKind::Unavailable, format!("the answer from {} is not UTF-8", shown(url)))
+            ModelError::new(
+                ErrorKind::Unavailable,
+                format!("the answer from {} is not UTF-8", shown(url)),
+            )
         };
         take(str::from_utf8(&bytes?).map_err(not_text)?).map(drop)
     }
@@ -165,7 +194,10 @@ impl HttpModel {
             Undecoded::Error => return self.failure(200, &HeaderMap::new(), json, mode),
             Undecoded::Aborted(reason) => format!("{url} gave up while generating: {reason}"),
             Undecoded::Malformed => {
-                format!("the answer from {url} is not the JSON of its API: {}", secrets.clean(json))
+                format!(
+                    "the answer from {url} is not the JSON of its API: {}",
+                    secrets.clean(json)
+                )
             }
         };
         ModelError::new(ErrorKind::Unavailable, message).into()
@@ -174,7 +206,11 @@ impl HttpModel {
     fn failure(&self, status: u16, headers: &HeaderMap, body: &str, mode: Mode) -> Early {
         let (mut kind, message, wait) = match classify(status, body, mode) {
             Failure::Reply(reply) => return Early::Reply(reply),
-            Failure::Error { kind, message, wait } => (kind, self.transport.secrets.clean(&message), wait),
+            Failure::Error {
+                kind,
+                message,
+                wait,
+            } => (kind, self.transport.secrets.clean(&message), wait),
         };
         match headers.get("x-should-retry").map(|value| value.as_bytes()) {
             Some(b"true") if !kind.is_transient() && kind != ErrorKind::Quota => {
@@ -186,19 +222,33 @@ impl HttpModel {
         let advice = match kind {
             _ if headers.contains_key(LOCATION) && status < 400 => {
                 kind = ErrorKind::Config;
-                "a redirect to another host is not followed, so give its address as the base URL".to_owned()
+                "a redirect to another host is not followed, so give its address as the base URL"
+                    .to_owned()
             }
             ErrorKind::Auth => format!("check the key ({})", self.preset.key_vars.join(" or ")),
             ErrorKind::Quota => "the account is out of credit or quota".to_owned(),
-            ErrorKind::NotFound => format!("check the model's name ({:?}) and the base URL", self.model),
-            ErrorKind::ContextFull if self.preset.name == "ollama" => ollama::CONTEXT_ADVICE.to_owned(),
-            ErrorKind::ContextFull => "shorten the text or use a model with a larger context".to_owned(),
+            ErrorKind::NotFound => {
+                format!("check the model's name ({:?}) and the base URL", self.model)
+            }
+            ErrorKind::ContextFull if self.preset.name == "ollama" => {
+                ollama::CONTEXT_ADVICE.to_owned()
+            }
+            ErrorKind::ContextFull => {
+                "shorten the text or use a model with a larger context".to_owned()
+            }
             _ => String::new(),
         };
-        let advice = if advice.is_empty() { advice } else { format!("; {advice}") };
+        let advice = if advice.is_empty() {
+            advice
+        } else {
+            format!("; {advice}")
+        };
         let error = ModelError::new(
             kind,
-            format!("{} answered {status}: {message}{advice}", shown(&self.endpoints[0])),
+            format!(
+                "{} answered {status}: {message}{advice}",
+                shown(&self.endpoints[0])
+            ),
         );
         match wait_hint(headers).or(wait) {
             Some(wait) => error.with_retry_after(wait).into(),

@@ -34,7 +34,8 @@ pub(super) async fn check_context(
     let known = context_length(transport, url, model).await;
     // Some versions cut to the whole context, and some to half of it.
     let was_cut_to = |context: u64| {
-        let is_half = usage.input.abs_diff(context / 2) <= 16 && request.estimated_input_tokens() >= context;
+        let is_half =
+            usage.input.abs_diff(context / 2) <= 16 && request.estimated_input_tokens() >= context;
         is_half || (usage.input + 1 >= context && (known.is_some() || usage.input <= context))
     };
     let was_shortened = match known {
@@ -45,7 +46,9 @@ pub(super) async fn check_context(
         }
     };
     if was_shortened {
-        let context = known.map(|context| format!(" of {context} tokens")).unwrap_or_default();
+        let context = known
+            .map(|context| format!(" of {context} tokens"))
+            .unwrap_or_default();
         let message = format!(
             "the text is too long for Ollama's context{context}, so the model saw only part of it; {CONTEXT_ADVICE}"
         );
@@ -69,13 +72,17 @@ pub(super) async fn check_attachments(
         return Ok(());
     }
     if request.attachments.iter().any(Attachment::is_pdf) {
-        return refused("Ollama cannot read a PDF; pass its text, or attach its pages as images".to_owned());
+        return refused(
+            "Ollama cannot read a PDF; pass its text, or attach its pages as images".to_owned(),
+        );
     }
-    let shown = ask(transport, url, "show", Some(json!({"model": model}))).await.unwrap_or_default();
+    let shown = ask(transport, url, "show", Some(json!({"model": model})))
+        .await
+        .unwrap_or_default();
     match shown["capabilities"].as_array() {
-        Some(capabilities) if !capabilities.contains(&json!("vision")) => {
-            refused(format!("the model {model:?} cannot see images; use one with vision"))
-        }
+        Some(capabilities) if !capabilities.contains(&json!("vision")) => refused(format!(
+            "the model {model:?} cannot see images; use one with vision"
+        )),
         _ => Ok(()),
     }
 }
@@ -83,15 +90,33 @@ pub(super) async fn check_attachments(
 /// The context that the model is loaded with.
 async fn context_length(transport: &Transport, chat_url: &Url, model: &str) -> Option<u64> {
     let running = ask(transport, chat_url, "ps", None).await?;
-    let is_ours =
-        |name: &str| name.trim_end_matches(":latest").eq_ignore_ascii_case(model.trim_end_matches(":latest"));
-    running["models"].as_array()?.iter().find(|entry| entry["name"].as_str().is_some_and(is_ours))?["context_length"].as_u64()
+    let is_ours = |name: &str| {
+        name.trim_end_matches(":latest")
+            .eq_ignore_ascii_case(model.trim_end_matches(":latest"))
+    };
+    running["models"]
+        .as_array()?
+        .iter()
+        .find(|entry| entry["name"].as_str().is_some_and(is_ours))?["context_length"]
+        .as_u64()
 }
 
 /// The answer of one of Ollama's own endpoints, which a proxy may hide.
-async fn ask(transport: &Transport, chat_url: &Url, endpoint: &str, body: Option<Value>) -> Option<Value> {
-    let api = if chat_url.path().ends_with("/api/chat") { "./" } else { "../../api/" };
+async fn ask(
+    transport: &Transport,
+    chat_url: &Url,
+    endpoint: &str,
+    body: Option<Value>,
+) -> Option<Value> {
+    let api = if chat_url.path().ends_with("/api/chat") {
+        "./"
+    } else {
+        "../../api/"
+    };
     let url = chat_url.join(&[api, endpoint].concat()).ok()?;
-    let mut response = transport.send(&url, body.map(|body| body.to_string().into())).await.ok()?;
+    let mut response = transport
+        .send(&url, body.map(|body| body.to_string().into()))
+        .await
+        .ok()?;
     serde_json::from_slice(&transport.bytes(&mut response).await.ok()?).ok()
 }

@@ -70,10 +70,19 @@ const fn hosted(
 #[cfg(feature = "openai")]
 const OPENAI_FAMILY: &[Preset] = {
     use wire::openai::ChatCompletions as Chat;
-    const SHOWN: &[ModeSupport] =
-        &[schema(Dialect::OPENAI).showing_schema(), tool(Dialect::OPENAI).showing_schema(), JSON, PROMPT];
+    const SHOWN: &[ModeSupport] = &[
+        schema(Dialect::OPENAI).showing_schema(),
+        tool(Dialect::OPENAI).showing_schema(),
+        JSON,
+        PROMPT,
+    ];
     const UNSHOWN: &[ModeSupport] = &[schema(Dialect::OPENAI), tool(Dialect::OPENAI), JSON, PROMPT];
-    const GRAMMAR: &[ModeSupport] = &[schema(Dialect::GRAMMAR), tool(Dialect::GRAMMAR), JSON, PROMPT];
+    const GRAMMAR: &[ModeSupport] = &[
+        schema(Dialect::GRAMMAR),
+        tool(Dialect::GRAMMAR),
+        JSON,
+        PROMPT,
+    ];
     const NO_SCHEMA: &[ModeSupport] = &[tool(Dialect::OPENAI), JSON, PROMPT];
     const fn self_hosted(
         name: &'static str,
@@ -93,7 +102,10 @@ const OPENAI_FAMILY: &[Preset] = {
         Preset {
             base_url_var: "OPENAI_BASE_URL",
             key_vars: &["OPENAI_API_KEY"],
-            header_vars: &[("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")],
+            header_vars: &[
+                ("openai-organization", "OPENAI_ORG_ID"),
+                ("openai-project", "OPENAI_PROJECT_ID"),
+            ],
             modes_elsewhere: Some(UNSHOWN),
             ..hosted("openai", &Chat::OPENAI, "https://api.openai.com/v1", SHOWN)
         },
@@ -109,7 +121,11 @@ const OPENAI_FAMILY: &[Preset] = {
             key_vars: &["OPENROUTER_API_KEY"],
             ..hosted(
                 "openrouter",
-                &Chat { is_router: true, limit_field: "max_tokens", ..Chat::OPENAI },
+                &Chat {
+                    is_router: true,
+                    limit_field: "max_tokens",
+                    ..Chat::OPENAI
+                },
                 "https://openrouter.ai/api/v1",
                 UNSHOWN,
             )
@@ -120,7 +136,10 @@ const OPENAI_FAMILY: &[Preset] = {
             key_vars: &["GROQ_API_KEY"],
             ..hosted(
                 "groq",
-                &Chat { asks_stream_usage: false, ..Chat::OPENAI },
+                &Chat {
+                    asks_stream_usage: false,
+                    ..Chat::OPENAI
+                },
                 "https://api.groq.com",
                 UNSHOWN,
             )
@@ -130,7 +149,10 @@ const OPENAI_FAMILY: &[Preset] = {
             key_vars: &["DEEPSEEK_API_KEY"],
             ..hosted(
                 "deepseek",
-                &Chat { limit_field: "max_tokens", ..Chat::OPENAI },
+                &Chat {
+                    limit_field: "max_tokens",
+                    ..Chat::OPENAI
+                },
                 "https://api.deepseek.com",
                 NO_SCHEMA,
             )
@@ -139,10 +161,25 @@ const OPENAI_FAMILY: &[Preset] = {
             wire: &wire::ollama::Chat,
             versioned_wire: Some(&Chat::SELF_HOSTED),
             api_path: "",
-            ..self_hosted("ollama", "http://127.0.0.1:11434", "OLLAMA_HOST", &["OLLAMA_API_KEY"])
+            ..self_hosted(
+                "ollama",
+                "http://127.0.0.1:11434",
+                "OLLAMA_HOST",
+                &["OLLAMA_API_KEY"],
+            )
         },
-        self_hosted("llamacpp", "http://127.0.0.1:8080", "LLAMACPP_BASE_URL", &["LLAMA_API_KEY"]),
-        self_hosted("vllm", "http://127.0.0.1:8000", "VLLM_BASE_URL", &["VLLM_API_KEY"]),
+        self_hosted(
+            "llamacpp",
+            "http://127.0.0.1:8080",
+            "LLAMACPP_BASE_URL",
+            &["LLAMA_API_KEY"],
+        ),
+        self_hosted(
+            "vllm",
+            "http://127.0.0.1:8000",
+            "VLLM_BASE_URL",
+            &["VLLM_API_KEY"],
+        ),
     ]
 };
 
@@ -157,7 +194,11 @@ const ANTHROPIC: &[Preset] = &[Preset {
         "anthropic",
         &wire::anthropic::Messages,
         "https://api.anthropic.com",
-        &[schema(Dialect::ANTHROPIC).showing_schema(), tool(Dialect::ANTHROPIC).showing_schema(), PROMPT],
+        &[
+            schema(Dialect::ANTHROPIC).showing_schema(),
+            tool(Dialect::ANTHROPIC).showing_schema(),
+            PROMPT,
+        ],
     )
 }];
 
@@ -171,7 +212,12 @@ const GEMINI: &[Preset] = &[Preset {
         "gemini",
         &wire::gemini::GenerateContent,
         "https://generativelanguage.googleapis.com",
-        &[schema(Dialect::GEMINI), tool(Dialect::GEMINI).showing_schema(), JSON, PROMPT],
+        &[
+            schema(Dialect::GEMINI),
+            tool(Dialect::GEMINI).showing_schema(),
+            JSON,
+            PROMPT,
+        ],
     )
 }];
 
@@ -200,10 +246,20 @@ const NAMES: [&str; 11] = [
 
 pub(super) fn find(provider: &str) -> Result<&'static Preset, Error> {
     let name = provider.to_ascii_lowercase().replace(['.', '-'], "");
-    FAMILIES.iter().copied().flatten().find(|preset| preset.name == name).ok_or_else(|| match name.as_str() {
-        "local" => Error::config("a `local/` model has no server to set up: use `Client::connect`"),
-        "anthropic" | "gemini" => needs_feature(&name, &name),
-        _ if NAMES.contains(&name.as_str()) => needs_feature(&name, "openai"),
-        _ => Error::config(format!("unknown provider {provider:?}; the known ones are {}", NAMES.join(", "))),
-    })
+    FAMILIES
+        .iter()
+        .copied()
+        .flatten()
+        .find(|preset| preset.name == name)
+        .ok_or_else(|| match name.as_str() {
+            "local" => {
+                Error::config("a `local/` model has no server to set up: use `Client::connect`")
+            }
+            "anthropic" | "gemini" => needs_feature(&name, &name),
+            _ if NAMES.contains(&name.as_str()) => needs_feature(&name, "openai"),
+            _ => Error::config(format!(
+                "unknown provider {provider:?}; the known ones are {}",
+                NAMES.join(", ")
+            )),
+        })
 }

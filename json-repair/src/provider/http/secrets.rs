@@ -15,16 +15,29 @@ pub(super) struct Secrets {
 impl Secrets {
     /// `value` is a key, or a header's value such as `Bearer <key>`.
     pub fn add(&mut self, value: &str, is_key: bool) {
-        let Some(secret) = value.split_whitespace().last().filter(|secret| secret.len() >= 4) else { return };
+        let Some(secret) = value
+            .split_whitespace()
+            .last()
+            .filter(|secret| secret.len() >= 4)
+        else {
+            return;
+        };
         // A server may echo it inside JSON or a URL.
-        let escaped = secret.replace('/', "%2F").replace('+', "%2B").replace('=', "%3D");
-        self.all.extend([secret.to_owned(), secret.replace('/', r"\/"), escaped]);
-        self.keys.extend((is_key && secret.len() >= SHORTEST_IN_REPLIES).then(|| secret.to_owned()));
+        let escaped = secret
+            .replace('/', "%2F")
+            .replace('+', "%2B")
+            .replace('=', "%3D");
+        self.all
+            .extend([secret.to_owned(), secret.replace('/', r"\/"), escaped]);
+        self.keys
+            .extend((is_key && secret.len() >= SHORTEST_IN_REPLIES).then(|| secret.to_owned()));
     }
 
     /// A server's words, fit for an error: no secret, one line, and short.
     pub fn clean(&self, text: &str) -> String {
-        let hidden = self.all.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"));
+        let hidden = self.all.iter().fold(text.to_owned(), |text, secret| {
+            text.replace(secret, "[hidden]")
+        });
         let one_line = hidden
             .split(|c: char| c.is_whitespace() || c.is_control())
             .filter(|word| !word.is_empty())

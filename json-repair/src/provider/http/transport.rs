@@ -54,10 +54,19 @@ pub(super) fn shown(url: &Url) -> String {
 pub(super) fn wait_hint(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| headers.get(name)?.to_str().ok();
     let until = |date| {
-        Some(httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
+        Some(
+            httpdate::parse_http_date(date)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        )
     };
-    let millis = text("retry-after-ms").and_then(seconds).map(|wait| wait / 1000);
-    millis.or_else(|| text(RETRY_AFTER.as_str()).and_then(|after| seconds(after).or_else(|| until(after))))
+    let millis = text("retry-after-ms")
+        .and_then(seconds)
+        .map(|wait| wait / 1000);
+    millis.or_else(|| {
+        text(RETRY_AFTER.as_str()).and_then(|after| seconds(after).or_else(|| until(after)))
+    })
 }
 
 /// How a streamed response marks off its events.
@@ -71,33 +80,59 @@ impl Framing {
     /// `None` for a response that is not streamed.
     pub fn of(response: &Response) -> Option<Self> {
         let kind = response.headers().get(CONTENT_TYPE)?.as_bytes();
-        let known = [("text/event-stream", Self::ServerSent), ("application/x-ndjson", Self::Lines)];
-        known.into_iter().find(|(name, _)| kind.starts_with(name.as_bytes())).map(|(_, framing)| framing)
+        let known = [
+            ("text/event-stream", Self::ServerSent),
+            ("application/x-ndjson", Self::Lines),
+        ];
+        known
+            .into_iter()
+            .find(|(name, _)| kind.starts_with(name.as_bytes()))
+            .map(|(_, framing)| framing)
     }
 }
 
 impl Transport {
-    pub fn new(connections: Connections, headers: HeaderMap, secrets: Secrets, limits: Limits) -> Self {
+    pub fn new(
+        connections: Connections,
+        headers: HeaderMap,
+        secrets: Secrets,
+        limits: Limits,
+    ) -> Self {
         let (client, builder) = match connections {
             Connections::Own(builder) => (OnceLock::new(), builder),
             Connections::Given(client) => (OnceLock::from(Ok(client)), None),
         };
-        Self { client, builder: Mutex::new(builder), headers, secrets, limits }
+        Self {
+            client,
+            builder: Mutex::new(builder),
+            headers,
+            secrets,
+            limits,
+        }
     }
 
     fn connect(&self, url: &Url) -> Result<reqwest::Client, ModelError> {
         let own = || {
             let builder = reqwest::Client::builder();
-            let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]" | "0.0.0.0"));
+            let is_loopback = matches!(
+                url.host_str(),
+                Some("localhost" | "127.0.0.1" | "[::1]" | "0.0.0.0")
+            );
             if is_loopback && url.scheme() == "http" {
                 builder.no_proxy().tls_certs_only([])
             } else {
                 builder
             }
         };
-        let given = self.builder.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let given = self
+            .builder
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
         let same_origin = redirect::Policy::custom(|hop| match hop.previous() {
-            [first, ..] if first.origin() == hop.url().origin() && hop.previous().len() < 5 => hop.follow(),
+            [first, ..] if first.origin() == hop.url().origin() && hop.previous().len() < 5 => {
+                hop.follow()
+            }
             _ => hop.stop(),
         });
         let builder = given
@@ -105,13 +140,20 @@ impl Transport {
             .redirect(same_origin)
             .connect_timeout(self.limits.connect_timeout);
         builder.build().map_err(|error| {
-            ModelError::new(ErrorKind::Config, format!("cannot set up HTTP: {}", self.root_cause(&error)))
+            ModelError::new(
+                ErrorKind::Config,
+                format!("cannot set up HTTP: {}", self.root_cause(&error)),
+            )
         })
     }
 
     /// A POST of `body`, or a GET without one.
     pub async fn send(&self, url: &Url, body: Option<Vec<u8>>) -> Result<Response, ModelError> {
-        let client = self.client.get_or_init(|| self.connect(url)).as_ref().map_err(Clone::clone)?;
+        let client = self
+            .client
+            .get_or_init(|| self.connect(url))
+            .as_ref()
+            .map_err(Clone::clone)?;
         let request = match body {
             Some(body) => client.request(Method::POST, url.clone()).body(body),
             None => client.get(url.clone()),
@@ -125,7 +167,9 @@ impl Transport {
     }
 
     fn root_cause(&self, error: &dyn std::error::Error) -> String {
-        let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        let root = std::iter::successors(Some(error), |error| error.source())
+            .last()
+            .unwrap_or(error);
         self.secrets.clean(&root.to_string())
     }
 
@@ -135,7 +179,9 @@ impl Transport {
         let (kind, message) = if error.is_connect() {
             (
                 ErrorKind::Unreachable,
-                format!("cannot connect to {url}: {cause}; is the server running, and is this its address?"),
+                format!(
+                    "cannot connect to {url}: {cause}; is the server running, and is this its address?"
+                ),
             )
         } else if error.is_timeout() {
             (
@@ -146,7 +192,10 @@ impl Transport {
                 ),
             )
         } else {
-            (ErrorKind::Unavailable, format!("the connection to {url} broke: {cause}"))
+            (
+                ErrorKind::Unavailable,
+                format!("the connection to {url} broke: {cause}"),
+            )
         };
         ModelError::new(kind, message)
     }
@@ -157,7 +206,10 @@ impl Transport {
         response: &mut Response,
         total: &mut usize,
     ) -> Result<Option<bytes::Bytes>, ModelError> {
-        let chunk = response.chunk().await.map_err(|error| self.broken(response.url(), error))?;
+        let chunk = response
+            .chunk()
+            .await
+            .map_err(|error| self.broken(response.url(), error))?;
         *total += chunk.as_ref().map_or(0, bytes::Bytes::len);
         if *total > self.limits.max_body_bytes {
             let (url, most) = (shown(response.url()), self.limits.max_body_bytes);
@@ -186,7 +238,9 @@ impl Transport {
     ) -> Result<(), E> {
         let chunks = stream::try_unfold((response, 0), |(mut response, mut total)| async move {
             Ok::<_, ModelError>(
-                self.chunk(&mut response, &mut total).await?.map(|chunk| (chunk, (response, total))),
+                self.chunk(&mut response, &mut total)
+                    .await?
+                    .map(|chunk| (chunk, (response, total))),
             )
         })
         .boxed();
@@ -200,7 +254,9 @@ impl Transport {
                 .boxed(),
             Framing::Lines => (chunks.map_err(io::Error::other).into_async_read().lines())
                 .map_err(|error| {
-                    error.get_ref().map_or_else(|| self.in_stream(&error), |cause| self.in_stream(cause))
+                    error
+                        .get_ref()
+                        .map_or_else(|| self.in_stream(&error), |cause| self.in_stream(cause))
                 })
                 .boxed(),
         };

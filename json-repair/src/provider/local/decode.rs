@@ -46,7 +46,11 @@ impl Decoder<'_> {
             self.run_network()?;
             return Ok(Step::Wrote(Vec::new()));
         };
-        let allowed = self.grammar.as_mut().map(Matcher::compute_mask).transpose()?;
+        let allowed = self
+            .grammar
+            .as_mut()
+            .map(Matcher::compute_mask)
+            .transpose()?;
         let token = sample::pick(&logits, allowed.as_ref(), self.temperature)?;
         self.drafter.chose(token, allowed.as_ref());
         if self.vocabulary.ends_reply(token) {
@@ -60,7 +64,9 @@ impl Decoder<'_> {
 
     /// Whether the grammar allows nothing more.
     pub fn is_finished(&self) -> bool {
-        self.grammar.as_ref().is_some_and(|grammar| grammar.is_stopped() && !grammar.is_error())
+        self.grammar
+            .as_ref()
+            .is_some_and(|grammar| grammar.is_stopped() && !grammar.is_error())
     }
 
     fn write(&mut self, tokens: Vec<u32>) -> Step {
@@ -85,7 +91,10 @@ impl Decoder<'_> {
         }
         let mut draft = self.drafter.draft(self.grammar.as_ref(), unread.len())?;
         draft.truncate(self.network.context() - self.tokens.len());
-        self.logits = self.network.forward(self.cache, &[unread, &draft].concat(), draft.len() + 1)?.into();
+        self.logits = self
+            .network
+            .forward(self.cache, &[unread, &draft].concat(), draft.len() + 1)?
+            .into();
         Ok(())
     }
 }

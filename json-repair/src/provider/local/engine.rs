@@ -31,22 +31,45 @@ impl Engine {
     pub fn load(model: &str) -> Result<Self, ModelError> {
         let started = Instant::now();
         let failed = |cause: anyhow::Error| {
-            ModelError::new(load::error_kind(&cause), format!("cannot load the model `{model}`: {cause:#}"))
+            ModelError::new(
+                load::error_kind(&cause),
+                format!("cannot load the model `{model}`: {cause:#}"),
+            )
         };
         let parts = load::load(model).map_err(failed)?;
         let compiler = Compiler::new(&parts.vocabulary).map_err(failed)?;
         tracing::info!(model, elapsed = ?started.elapsed(), "loaded");
-        Ok(Self { parts, compiler, memory: Memory::default() })
+        Ok(Self {
+            parts,
+            compiler,
+            memory: Memory::default(),
+        })
     }
 
-    pub fn answer(&mut self, request: &Request, listener: &dyn Listener) -> Result<Reply, ModelError> {
-        let Parts { network, vocabulary, template } = &self.parts;
-        let messages: Vec<_> =
-            request.messages.iter().map(|message| (message.role.as_str(), &*message.text)).collect();
+    pub fn answer(
+        &mut self,
+        request: &Request,
+        listener: &dyn Listener,
+    ) -> Result<Reply, ModelError> {
+        let Parts {
+            network,
+            vocabulary,
+            template,
+        } = &self.parts;
+        let messages: Vec<_> = request
+            .messages
+            .iter()
+            .map(|message| (message.role.as_str(), &*message.text))
+            .collect();
         let (Some(&(_, system)), Some(&(_, source))) = (messages.first(), messages.last()) else {
-            return Err(ModelError::new(ErrorKind::Rejected, "the request has no messages"));
+            return Err(ModelError::new(
+                ErrorKind::Rejected,
+                "the request has no messages",
+            ));
         };
-        let prompt = template.encode(&messages, vocabulary).map_err(error(ErrorKind::Config))?;
+        let prompt = template
+            .encode(&messages, vocabulary)
+            .map_err(error(ErrorKind::Config))?;
         let (input, context) = (prompt.len(), network.context());
         if input >= context {
             let message = format!(
@@ -61,7 +84,11 @@ impl Engine {
             (Mode::Schema, Some(grammar)) => Some(grammar.clone()),
             (Mode::Schema, unknown) => Some(
                 unknown
-                    .insert(self.compiler.compile(schema).map_err(error(ErrorKind::SchemaRejected))?)
+                    .insert(
+                        self.compiler
+                            .compile(schema)
+                            .map_err(error(ErrorKind::SchemaRejected))?,
+                    )
                     .clone(),
             ),
             _ => None,
@@ -84,7 +111,10 @@ impl Engine {
             (context - input, Finish::ContextFull)
         };
         let (reply, output) = write(decoder, limit, listener).map_err(error(ErrorKind::Other))?;
-        Ok(reply.with_usage(Usage { cached: cached as u64, ..Usage::new(input as u64, output as u64) }))
+        Ok(reply.with_usage(Usage {
+            cached: cached as u64,
+            ..Usage::new(input as u64, output as u64)
+        }))
     }
 }
 
@@ -109,9 +139,14 @@ fn write(
         if written >= limit {
             break at_limit;
         }
-        let Step::Wrote(tokens) = decoder.step()? else { break Finish::Complete };
-        let bytes: Vec<_> =
-            tokens.iter().take(limit - written).flat_map(|&token| decoder.vocabulary.bytes(token)).collect();
+        let Step::Wrote(tokens) = decoder.step()? else {
+            break Finish::Complete;
+        };
+        let bytes: Vec<_> = tokens
+            .iter()
+            .take(limit - written)
+            .flat_map(|&token| decoder.vocabulary.bytes(token))
+            .collect();
         say(characters.push(&bytes));
         written += tokens.len();
     };

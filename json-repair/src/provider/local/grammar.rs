@@ -23,7 +23,9 @@ impl Compiler {
         if schema == true {
             schema = json!({});
         }
-        let Some(keywords) = schema.as_object_mut() else { bail!("the schema allows no value") };
+        let Some(keywords) = schema.as_object_mut() else {
+            bail!("the schema allows no value")
+        };
         let options = json!({
             // With one way to write the punctuation, it is filled in and not generated.
             "whitespace_flexible": false,
@@ -35,7 +37,11 @@ impl Compiler {
             "lenient": true,
         });
         keywords.insert("x-guidance".into(), options);
-        let parser = self.0.create_parser(TopLevelGrammar::from_json_schema(schema));
-        Ok(Matcher::new(Ok(parser.context("the schema cannot be made into a grammar")?)))
+        let parser = self
+            .0
+            .create_parser(TopLevelGrammar::from_json_schema(schema));
+        Ok(Matcher::new(Ok(
+            parser.context("the schema cannot be made into a grammar")?
+        )))
     }
 }

@@ -39,11 +39,19 @@ pub(super) struct Memory(Vec<TypeMemory>);
 impl Memory {
     /// The memory of the type with this schema and system message. The others keep only a prefix.
     pub fn recall(&mut self, schema: &str, system: &str) -> &mut TypeMemory {
-        match self.0.iter().position(|known| known.schema == schema && known.system == system) {
+        match self
+            .0
+            .iter()
+            .position(|known| known.schema == schema && known.system == system)
+        {
             Some(index) => self.0[..=index].rotate_right(1),
             None => self.0.insert(
                 0,
-                TypeMemory { schema: schema.into(), system: system.into(), ..TypeMemory::default() },
+                TypeMemory {
+                    schema: schema.into(),
+                    system: system.into(),
+                    ..TypeMemory::default()
+                },
             ),
         }
         self.0.truncate(TYPES);

@@ -30,7 +30,10 @@ use crate::client::{Model, OnText};
 use crate::repair::{Error, ErrorKind, Mode, ModeSupport, ModelError, Reply, Request};
 use crate::shape::Dialect;
 
-const MODES: [ModeSupport; 2] = [ModeSupport::new(Mode::Schema, Dialect::GRAMMAR), ModeSupport::PROMPT];
+const MODES: [ModeSupport; 2] = [
+    ModeSupport::new(Mode::Schema, Dialect::GRAMMAR),
+    ModeSupport::PROMPT,
+];
 
 pub(super) struct Local {
     name: String,
@@ -40,9 +43,13 @@ pub(super) struct Local {
 impl Local {
     /// The model at the path or Hugging Face name `model`, which the first call loads.
     pub fn new(model: &str) -> Result<Self, Error> {
-        let worker = Worker::start(model.to_owned())
-            .map_err(|cause| Error::config(format!("cannot start the embedded model's thread: {cause}")))?;
-        Ok(Self { name: format!("local/{model}"), worker })
+        let worker = Worker::start(model.to_owned()).map_err(|cause| {
+            Error::config(format!("cannot start the embedded model's thread: {cause}"))
+        })?;
+        Ok(Self {
+            name: format!("local/{model}"),
+            worker,
+        })
     }
 }
 
@@ -52,14 +59,21 @@ impl Model for Local {
         self.stream(request, &mut |_: &str| {}).await
     }
 
-    async fn stream(&self, request: &Request, on_text: &mut OnText<'_>) -> Result<Reply, ModelError> {
+    async fn stream(
+        &self,
+        request: &Request,
+        on_text: &mut OnText<'_>,
+    ) -> Result<Reply, ModelError> {
         if !request.attachments.is_empty() {
             return Err(ModelError::new(
                 ErrorKind::Rejected,
                 "the embedded model reads only text, not images or PDFs",
             ));
         }
-        if let Some(temperature) = request.temperature.filter(|value| !(0.0..f64::INFINITY).contains(value)) {
+        if let Some(temperature) = request
+            .temperature
+            .filter(|value| !(0.0..f64::INFINITY).contains(value))
+        {
             return Err(ModelError::new(
                 ErrorKind::Config,
                 format!("the temperature must be 0 or more, not {temperature}"),
@@ -72,7 +86,9 @@ impl Model for Local {
                 Event::Done(result) => return result,
             }
         }
-        Err(ModelError::other("the embedded model panicked, and will be loaded again by the next call"))
+        Err(ModelError::other(
+            "the embedded model panicked, and will be loaded again by the next call",
+        ))
     }
 
     fn modes(&self) -> &[ModeSupport] {

@@ -6,7 +6,13 @@ use llguidance::toktrie::SimpleVob;
 /// The likeliest of the `allowed` tokens, or a draw from them if `temperature` is above zero.
 pub(super) fn pick(logits: &[f32], allowed: Option<&SimpleVob>, temperature: f32) -> Result<u32> {
     // Adding Gumbel noise and taking the largest is a draw from the softmax.
-    let noise = || if temperature > 0.0 { -temperature * (-fastrand::f32().ln()).ln() } else { 0.0 };
+    let noise = || {
+        if temperature > 0.0 {
+            -temperature * (-fastrand::f32().ln()).ln()
+        } else {
+            0.0
+        }
+    };
     (0..)
         .zip(logits)
         .filter(|&(token, logit)| {

@@ -8,9 +8,15 @@ impl Utf8Buffer {
     /// The text that `bytes` complete. Bytes that can never be a character become U+FFFD.
     pub fn push(&mut self, bytes: &[u8]) -> String {
         self.0.extend_from_slice(bytes);
-        let tail = self.0.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+        let tail = self
+            .0
+            .utf8_chunks()
+            .last()
+            .map_or(&[][..], |chunk| chunk.invalid());
         let is_unfinished = str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
-        let held = self.0.split_off(self.0.len() - if is_unfinished { tail.len() } else { 0 });
+        let held = self
+            .0
+            .split_off(self.0.len() - if is_unfinished { tail.len() } else { 0 });
         String::from_utf8_lossy(&std::mem::replace(&mut self.0, held)).into_owned()
     }
 }

@@ -32,7 +32,10 @@ impl Vocabulary {
         end_tokens.extend(end_text.and_then(|text| inner.token_to_id(text)));
         end_tokens.extend(info.tok_end_of_turn);
         end_tokens.retain(|&token| token < info.vocab_size);
-        ensure!(!end_tokens.is_empty(), "the model names no token that ends a reply");
+        ensure!(
+            !end_tokens.is_empty(),
+            "the model names no token that ends a reply"
+        );
 
         // Markers such as Qwen's `<tool_call>` steer the model too, though not flagged as special.
         let mut special_ids = Vec::new();
@@ -45,12 +48,22 @@ impl Vocabulary {
         }
         inner.add_special_tokens(&specials);
         inner.set_encode_special_tokens(true);
-        inner.with_padding(None).with_truncation(None).map_err(anyhow::Error::from_boxed)?;
+        inner
+            .with_padding(None)
+            .with_truncation(None)
+            .map_err(anyhow::Error::from_boxed)?;
         tokenizer.set_eos_tokens(&end_tokens);
 
         let texts = specials.iter().map(|token| &token.content);
-        let special_text = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(texts)?;
-        Ok(Self { env: tokenizer.into_tok_env(Some(size))?, end_tokens, special_text, special_ids })
+        let special_text = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(texts)?;
+        Ok(Self {
+            env: tokenizer.into_tok_env(Some(size))?,
+            end_tokens,
+            special_text,
+            special_ids,
+        })
     }
 
     pub fn env(&self) -> &TokEnv {

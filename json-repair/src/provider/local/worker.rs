@@ -25,15 +25,17 @@ pub(super) struct Worker(mpsc::Sender<Job>);
 impl Worker {
     pub fn start(model: String) -> io::Result<Self> {
         let (sender, jobs) = mpsc::channel::<Job>();
-        thread::Builder::new().name("json-repair-local".into()).spawn(move || {
-            let mut engine = None;
-            for job in jobs.into_iter().filter(Listener::is_waiting) {
-                match catch_unwind(AssertUnwindSafe(|| answer(&mut engine, &model, &job))) {
-                    Ok(result) => job.send(Event::Done(result)),
-                    Err(_) => engine = None,
+        thread::Builder::new()
+            .name("json-repair-local".into())
+            .spawn(move || {
+                let mut engine = None;
+                for job in jobs.into_iter().filter(Listener::is_waiting) {
+                    match catch_unwind(AssertUnwindSafe(|| answer(&mut engine, &model, &job))) {
+                        Ok(result) => job.send(Event::Done(result)),
+                        Err(_) => engine = None,
+                    }
                 }
-            }
-        })?;
+            })?;
         Ok(Self(sender))
     }
 

@@ -13,8 +13,7 @@ const OUTPUT_LIMIT_IF_UNSET: u32 = 8_192;
 pub(in crate::provider) struct Messages;
 
 fn block(attachment: &Attachment) -> Value {
-    let source =
-        json!({"type": "base64", "media_type": attachment.media_type(), "data": base64_of(attachment)});
+    let source = json!({"type": "base64", "media_type": attachment.media_type(), "data": base64_of(attachment)});
     json!({"type": if attachment.is_pdf() { "document" } else { "image" }, "source": source})
 }
 
@@ -24,25 +23,39 @@ impl Wire for Messages {
     }
 
     fn body<'a>(&self, model: &str, request: &'a Request, stream: bool) -> Body<'a> {
-        let (system, others): (Vec<_>, Vec<_>) =
-            request.messages.iter().partition(|message| message.role == Role::System);
+        let (system, others): (Vec<_>, Vec<_>) = request
+            .messages
+            .iter()
+            .partition(|message| message.role == Role::System);
         let messages = turns(others, &request.attachments, as_parts(block));
         let mut body = Body::new(
             json!({"model": model, "max_tokens": request.max_output_tokens.unwrap_or(OUTPUT_LIMIT_IF_UNSET)}),
         );
         body.set(&["messages"], Some(messages));
-        body.set(&["system"], system.first().map(|message| message.text.as_str()));
+        body.set(
+            &["system"],
+            system.first().map(|message| message.text.as_str()),
+        );
         body.set(&["temperature"], request.temperature);
-        body.set(&["output_config", "effort"], request.reasoning_effort.as_deref());
+        body.set(
+            &["output_config", "effort"],
+            request.reasoning_effort.as_deref(),
+        );
         body.set(&["stream"], stream.then_some(true));
         match request.mode {
             Mode::Schema => {
-                body.set(&["output_config", "format"], Some(json!({"type": "json_schema", "schema": null})));
+                body.set(
+                    &["output_config", "format"],
+                    Some(json!({"type": "json_schema", "schema": null})),
+                );
                 body.put_schema(&["output_config", "format", "schema"], request.schema());
             }
             Mode::Tool => {
                 let name = request.schema_name();
-                body.set(&["tools"], Some(json!([{"name": name, "strict": true, "input_schema": null}])));
+                body.set(
+                    &["tools"],
+                    Some(json!([{"name": name, "strict": true, "input_schema": null}])),
+                );
                 body.put_schema(&["tools", "input_schema"], request.schema());
                 body.set(
                     &["tool_choice"],
@@ -64,10 +77,17 @@ impl Wire for Messages {
             "message_start" => event = event.message.map(|message| *message).unwrap_or_default(),
             // A streamed tool call starts with an empty input, which the deltas replace.
             "content_block_start" => draft.text.extend(
-                event.content_block.take().filter(|block| block.kind == "text").map(|block| block.text),
+                event
+                    .content_block
+                    .take()
+                    .filter(|block| block.kind == "text")
+                    .map(|block| block.text),
             ),
             "content_block_delta" | "message_delta" => {
-                event = Item { usage: event.usage, ..event.delta.map(|delta| *delta).unwrap_or_default() }
+                event = Item {
+                    usage: event.usage,
+                    ..event.delta.map(|delta| *delta).unwrap_or_default()
+                }
             }
             _ => {}
         }
@@ -87,8 +107,9 @@ impl Wire for Messages {
             "model_context_window_exceeded" => Finish::ContextFull,
             "schema_enforcement_failed" => Finish::Malformed(event.stop_reason),
             "refusal" => {
-                let why =
-                    ["explanation", "category"].into_iter().find_map(|key| event.stop_details[key].as_str());
+                let why = ["explanation", "category"]
+                    .into_iter()
+                    .find_map(|key| event.stop_details[key].as_str());
                 Finish::Refused(why.unwrap_or("no reason given").to_owned())
             }
             _ => Finish::Failed(event.stop_reason),
@@ -108,7 +129,9 @@ fn add_usage(usage: &Value, draft: &mut Draft) {
     total.input = total.input.max(input);
     total.cached = total.cached.max(cached);
     total.output = total.output.max(count(&usage["output_tokens"]));
-    total.reasoning = total.reasoning.max(count(&usage["output_tokens_details"]["thinking_tokens"]));
+    total.reasoning = total
+        .reasoning
+        .max(count(&usage["output_tokens_details"]["thinking_tokens"]));
 }
 
 /// A message, an event, a block or a delta: their fields do not clash.

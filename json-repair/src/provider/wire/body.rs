@@ -47,8 +47,14 @@ impl<'a> Body<'a> {
     pub fn to_bytes(&self, text_len: usize) -> Vec<u8> {
         let schema_len = self.schema.map_or(0, |(_, schema)| schema.get().len());
         let mut bytes = Vec::with_capacity(text_len + text_len / 8 + schema_len + 512);
-        serde_json::to_writer(&mut bytes, &Spliced { json: &self.json, schema: self.schema })
-            .expect("JSON serializes");
+        serde_json::to_writer(
+            &mut bytes,
+            &Spliced {
+                json: &self.json,
+                schema: self.schema,
+            },
+        )
+        .expect("JSON serializes");
         bytes
     }
 }
@@ -70,7 +76,10 @@ impl Serialize for Spliced<'_> {
                 for (key, json) in members {
                     map.serialize_entry(
                         key,
-                        &Spliced { json, schema: (key == next).then_some((rest, schema)) },
+                        &Spliced {
+                            json,
+                            schema: (key == next).then_some((rest, schema)),
+                        },
                     )?;
                 }
                 map.end()

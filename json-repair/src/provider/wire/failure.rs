@@ -27,7 +27,12 @@ const OUT_OF_CREDIT: &[&str] = &[
     "api usage limits",
     "perday",
 ];
-const BAD_KEY: &[&str] = &["api_key_invalid", "api key not valid", "invalid_api_key", "authentication_error"];
+const BAD_KEY: &[&str] = &[
+    "api_key_invalid",
+    "api key not valid",
+    "invalid_api_key",
+    "authentication_error",
+];
 const CONTEXT_FULL: &[&str] = &[
     "context_length_exceeded",
     "maximum context length",
@@ -91,14 +96,30 @@ fn words_of(mode: Mode) -> &'static [&'static str] {
 pub(in crate::provider) fn classify(status: u16, body: &str, mode: Mode) -> Failure {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let json = json.get(0).unwrap_or(&json);
-    let places = [&json["error"], &json["choices"][0]["error"], &json["x_groq"]["error"], json];
-    let error = places.into_iter().find(|error| !error.is_null()).unwrap_or(json);
-    let status = if status == 200 { status_within(error) } else { status };
+    let places = [
+        &json["error"],
+        &json["choices"][0]["error"],
+        &json["x_groq"]["error"],
+        json,
+    ];
+    let error = places
+        .into_iter()
+        .find(|error| !error.is_null())
+        .unwrap_or(json);
+    let status = if status == 200 {
+        status_within(error)
+    } else {
+        status
+    };
     let lower = body.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
 
     if let (400, Some(text)) = (status, error["failed_generation"].as_str()) {
-        let finish = if says(&["max completion tokens"]) { Finish::CutOff } else { Finish::Complete };
+        let finish = if says(&["max completion tokens"]) {
+            Finish::CutOff
+        } else {
+            Finish::Complete
+        };
         return Failure::Reply(Reply::new(text).with_finish(finish));
     }
     if status == 400 && says(&["could not finish the message"]) {
@@ -130,21 +151,37 @@ pub(in crate::provider) fn classify(status: u16, body: &str, mode: Mode) -> Fail
         409 | 498 | 500.. => ErrorKind::Unavailable,
         _ => ErrorKind::Rejected,
     };
-    let message =
-        [&error["message"], error, &error["detail"]].into_iter().find_map(Value::as_str).unwrap_or(body);
+    let message = [&error["message"], error, &error["detail"]]
+        .into_iter()
+        .find_map(Value::as_str)
+        .unwrap_or(body);
     let details = error["details"].as_array().into_iter().flatten();
-    let wait = details.filter_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?)).next();
-    Failure::Error { kind, message: message.to_owned(), wait }
+    let wait = details
+        .filter_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
+        .next();
+    Failure::Error {
+        kind,
+        message: message.to_owned(),
+        wait,
+    }
 }
 
-const CANNOT: &[&str] = &["support", "requires", "must be", "no endpoints", "routing requirements"];
+const CANNOT: &[&str] = &[
+    "support",
+    "requires",
+    "must be",
+    "no endpoints",
+    "routing requirements",
+];
 
 fn status_within(error: &Value) -> u16 {
     let code = error["code"]
         .as_u64()
         .and_then(|code| u16::try_from(code).ok())
         .filter(|code| (400..600).contains(code));
-    let names = [&error["type"], &error["code"]].map(|name| name.as_str().unwrap_or_default()).join(" ");
+    let names = [&error["type"], &error["code"]]
+        .map(|name| name.as_str().unwrap_or_default())
+        .join(" ");
     let by_name = [
         ("rate_limit", 429),
         ("quota", 429),
@@ -153,7 +190,11 @@ fn status_within(error: &Value) -> u16 {
         ("not_found", 404),
         ("invalid_request", 400),
     ];
-    code.or(by_name.iter().find(|(name, _)| names.contains(name)).map(|(_, status)| *status)).unwrap_or(502)
+    code.or(by_name
+        .iter()
+        .find(|(name, _)| names.contains(name))
+        .map(|(_, status)| *status))
+        .unwrap_or(502)
 }
 
 pub(in crate::provider) fn seconds(text: &str) -> Option<Duration> {

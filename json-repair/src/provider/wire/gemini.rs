@@ -26,13 +26,19 @@ const FILTERS: [&str; 11] = [
 
 impl Wire for GenerateContent {
     fn path(&self, model: &str, stream: bool) -> String {
-        let method = if stream { "streamGenerateContent?alt=sse" } else { "generateContent" };
+        let method = if stream {
+            "streamGenerateContent?alt=sse"
+        } else {
+            "generateContent"
+        };
         format!("/models/{}:{method}", model.trim_start_matches("models/"))
     }
 
     fn body<'a>(&self, _: &str, request: &'a Request, _: bool) -> Body<'a> {
-        let (system, turns): (Vec<_>, Vec<_>) =
-            request.messages.iter().partition(|message| message.role == Role::System);
+        let (system, turns): (Vec<_>, Vec<_>) = request
+            .messages
+            .iter()
+            .partition(|message| message.role == Role::System);
         let contents = turns.iter().zip((0..turns.len()).rev()).map(|(message, later)| {
             let attachments = request.attachments.iter().filter(|_| later == 0);
             let files = attachments
@@ -44,9 +50,14 @@ impl Wire for GenerateContent {
         body.set(&["contents"], Some(contents.collect::<Value>()));
         body.set(
             &["systemInstruction", "parts"],
-            system.first().map(|message| json!([{"text": message.text}])),
+            system
+                .first()
+                .map(|message| json!([{"text": message.text}])),
         );
-        body.set(&["generationConfig", "maxOutputTokens"], request.max_output_tokens);
+        body.set(
+            &["generationConfig", "maxOutputTokens"],
+            request.max_output_tokens,
+        );
         body.set(&["generationConfig", "temperature"], request.temperature);
         body.set(
             &["generationConfig", "thinkingConfig", "thinkingLevel"],
@@ -58,8 +69,14 @@ impl Wire for GenerateContent {
         );
         match request.mode {
             Mode::Schema => {
-                body.set(&["generationConfig", "responseJsonSchema"], Some(Value::Null));
-                body.put_schema(&["generationConfig", "responseJsonSchema"], request.schema());
+                body.set(
+                    &["generationConfig", "responseJsonSchema"],
+                    Some(Value::Null),
+                );
+                body.put_schema(
+                    &["generationConfig", "responseJsonSchema"],
+                    request.schema(),
+                );
             }
             Mode::Tool => {
                 let name = request.schema_name();
@@ -67,7 +84,10 @@ impl Wire for GenerateContent {
                     &["tools"],
                     Some(json!([{"functionDeclarations": [{"name": name, "parametersJsonSchema": null}]}])),
                 );
-                body.put_schema(&["tools", "functionDeclarations", "parametersJsonSchema"], request.schema());
+                body.put_schema(
+                    &["tools", "functionDeclarations", "parametersJsonSchema"],
+                    request.schema(),
+                );
                 body.set(
                     &["toolConfig", "functionCallingConfig"],
                     Some(json!({"mode": "ANY", "allowedFunctionNames": [name]})),
@@ -90,12 +110,18 @@ impl Wire for GenerateContent {
                 count("promptTokenCount"),
                 count("candidatesTokenCount").saturating_add(reasoning),
             );
-            draft.usage = Usage { cached: count("cachedContentTokenCount"), reasoning, ..usage };
+            draft.usage = Usage {
+                cached: count("cachedContentTokenCount"),
+                reasoning,
+                ..usage
+            };
         }
         if let Some(reason) = response.prompt_feedback["blockReason"].as_str() {
             draft.finish = Some(Finish::Filtered(reason.to_owned()));
         }
-        let Some(candidate) = response.candidates.into_iter().next() else { return Ok(()) };
+        let Some(candidate) = response.candidates.into_iter().next() else {
+            return Ok(());
+        };
         for part in candidate.content.parts.iter().filter(|part| !part.thought) {
             draft.text.push_str(&part.text);
             if let Some(arguments) = part.function_call.args {
@@ -103,13 +129,20 @@ impl Wire for GenerateContent {
             }
         }
         let reason = candidate.finish_reason.as_str();
-        let detail = || [reason, &candidate.finish_message].join(" ").trim_end().to_owned();
+        let detail = || {
+            [reason, &candidate.finish_message]
+                .join(" ")
+                .trim_end()
+                .to_owned()
+        };
         draft.finish = Some(match reason {
             "" => return Ok(()),
             "STOP" => Finish::Complete,
             "MAX_TOKENS" => Finish::CutOff,
             "CONTINUATION" => {
-                draft.resume = candidate.continuation_token.map(|token| json!({"continuationToken": token}));
+                draft.resume = candidate
+                    .continuation_token
+                    .map(|token| json!({"continuationToken": token}));
                 Finish::CutOff
             }
             "MALFORMED_FUNCTION_CALL"

@@ -1,5 +1,8 @@
 //! Wire formats: a request as a provider's JSON, and its JSON as a reply. No I/O.
-#![cfg_attr(not(all(feature = "openai", feature = "anthropic", feature = "gemini")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "openai", feature = "anthropic", feature = "gemini")),
+    allow(dead_code)
+)]
 
 #[cfg(feature = "anthropic")]
 pub(super) mod anthropic;
@@ -66,7 +69,11 @@ pub(super) struct Draft {
 impl Draft {
     /// Several calls become several answers, which the reader refuses if they differ.
     fn add_arguments(&mut self, call: u64, json: &str) {
-        if self.call.replace(call).is_some_and(|earlier| earlier != call) {
+        if self
+            .call
+            .replace(call)
+            .is_some_and(|earlier| earlier != call)
+        {
             self.arguments.push('\n');
         }
         self.arguments.push_str(json);
@@ -74,8 +81,16 @@ impl Draft {
 
     /// `None` if no finish reason came.
     pub fn into_reply(self) -> Option<Reply> {
-        let finish = if self.refusal.is_empty() { self.finish? } else { Finish::Refused(self.refusal) };
-        let text = if self.arguments.is_empty() { self.text } else { self.arguments };
+        let finish = if self.refusal.is_empty() {
+            self.finish?
+        } else {
+            Finish::Refused(self.refusal)
+        };
+        let text = if self.arguments.is_empty() {
+            self.text
+        } else {
+            self.arguments
+        };
         Some(Reply::new(text).with_finish(finish).with_usage(self.usage))
     }
 }

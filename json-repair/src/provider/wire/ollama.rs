@@ -27,7 +27,13 @@ impl Wire for Chat {
         body.set(&["options", "repeat_penalty"], Some(1));
         body.set(&["options", "num_predict"], request.max_output_tokens);
         body.set(&["options", "temperature"], request.temperature);
-        let think = |effort| if effort == "none" { Value::Bool(false) } else { Value::from(effort) };
+        let think = |effort| {
+            if effort == "none" {
+                Value::Bool(false)
+            } else {
+                Value::from(effort)
+            }
+        };
         body.set(&["think"], request.reasoning_effort.as_deref().map(think));
         match request.mode {
             Mode::Schema => {
@@ -36,7 +42,10 @@ impl Wire for Chat {
             }
             Mode::Tool => {
                 let function = json!({"name": request.schema_name(), "parameters": null});
-                body.set(&["tools"], Some(json!([{"type": "function", "function": function}])));
+                body.set(
+                    &["tools"],
+                    Some(json!([{"type": "function", "function": function}])),
+                );
                 body.put_schema(&["tools", "function", "parameters"], request.schema());
             }
             Mode::Json => body.set(&["format"], Some("json")),
@@ -50,11 +59,16 @@ impl Wire for Chat {
         if response.error.is_some() {
             return Err(Undecoded::Error);
         }
-        let Some(is_done) = response.done else { return Err(Undecoded::Malformed) };
+        let Some(is_done) = response.done else {
+            return Err(Undecoded::Malformed);
+        };
         draft.text.push_str(&response.message.content);
         for call in response.message.tool_calls {
             // Each call comes whole.
-            draft.add_arguments(draft.call.map_or(0, |last| last + 1), call.function.arguments.get());
+            draft.add_arguments(
+                draft.call.map_or(0, |last| last + 1),
+                call.function.arguments.get(),
+            );
         }
         if is_done {
             draft.is_over = true;

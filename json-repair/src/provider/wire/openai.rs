@@ -28,11 +28,19 @@ impl ChatCompletions {
         asks_stream_usage: true,
         is_router: false,
     };
-    pub const SELF_HOSTED: Self = Self { limit_field: "max_tokens", names_tool: false, ..Self::OPENAI };
+    pub const SELF_HOSTED: Self = Self {
+        limit_field: "max_tokens",
+        names_tool: false,
+        ..Self::OPENAI
+    };
 }
 
 fn part(attachment: &Attachment) -> Value {
-    let url = format!("data:{};base64,{}", attachment.media_type(), base64_of(attachment));
+    let url = format!(
+        "data:{};base64,{}",
+        attachment.media_type(),
+        base64_of(attachment)
+    );
     match attachment.is_pdf() {
         true => json!({"type": "file", "file": {"filename": "document.pdf", "file_data": url}}),
         false => json!({"type": "image_url", "image_url": {"url": url}}),
@@ -51,11 +59,18 @@ impl Wire for ChatCompletions {
         body.set(&[self.limit_field], request.max_output_tokens);
         body.set(&["temperature"], request.temperature);
         body.set(
-            if self.is_router { &["reasoning", "effort"] } else { &["reasoning_effort"] },
+            if self.is_router {
+                &["reasoning", "effort"]
+            } else {
+                &["reasoning_effort"]
+            },
             request.reasoning_effort.as_deref(),
         );
         body.set(&["stream"], stream.then_some(true));
-        body.set(&["stream_options", "include_usage"], (stream && self.asks_stream_usage).then_some(true));
+        body.set(
+            &["stream_options", "include_usage"],
+            (stream && self.asks_stream_usage).then_some(true),
+        );
         body.set(
             &["provider", "require_parameters"],
             (self.is_router && request.mode != Mode::Prompt).then_some(true),
@@ -64,14 +79,24 @@ impl Wire for ChatCompletions {
             Mode::Schema => {
                 let format = json!({"type": "json_schema", "json_schema": {"name": request.schema_name(), "strict": true, "schema": null}});
                 body.set(&["response_format"], Some(format));
-                body.put_schema(&["response_format", "json_schema", "schema"], request.schema());
+                body.put_schema(
+                    &["response_format", "json_schema", "schema"],
+                    request.schema(),
+                );
             }
             Mode::Tool => {
                 let name = request.schema_name();
                 body.set(&["tools"], Some(json!([{"type": "function", "function": {"name": name, "strict": true, "parameters": null}}])));
                 body.put_schema(&["tools", "function", "parameters"], request.schema());
                 let by_name = json!({"type": "function", "function": {"name": name}});
-                body.set(&["tool_choice"], Some(if self.names_tool { by_name } else { "required".into() }));
+                body.set(
+                    &["tool_choice"],
+                    Some(if self.names_tool {
+                        by_name
+                    } else {
+                        "required".into()
+                    }),
+                );
                 body.set(&["parallel_tool_calls"], (!self.is_router).then_some(false));
             }
             Mode::Json => body.set(&["response_format", "type"], Some("json_object")),
@@ -93,7 +118,10 @@ impl Wire for ChatCompletions {
         draft.is_from_ollama |= response.system_fingerprint == "fp_ollama";
         if let Some(usage) = response.usage.or(response.x_groq.usage) {
             draft.usage = Usage {
-                cached: usage.prompt_tokens_details.cached_tokens.max(usage.prompt_cache_hit_tokens),
+                cached: usage
+                    .prompt_tokens_details
+                    .cached_tokens
+                    .max(usage.prompt_cache_hit_tokens),
                 reasoning: usage.completion_tokens_details.reasoning_tokens,
                 ..Usage::new(usage.prompt_tokens, usage.completion_tokens)
             };
@@ -113,7 +141,11 @@ impl Wire for ChatCompletions {
             unknown => Finish::Failed(unknown.to_owned()),
         };
         // A later chunk must not make a cut-off reply look complete.
-        draft.finish = draft.finish.take().filter(|earlier| *earlier != Finish::Complete).or(Some(finish));
+        draft.finish = draft
+            .finish
+            .take()
+            .filter(|earlier| *earlier != Finish::Complete)
+            .or(Some(finish));
         Ok(())
     }
 }
@@ -123,7 +155,10 @@ fn add_message(message: Message, draft: &mut Draft) {
         Value::String(text) if draft.text.is_empty() => draft.text = text,
         Value::String(text) => draft.text.push_str(&text),
         Value::Array(parts) => draft.text.extend(
-            parts.iter().filter(|part| part["type"] == "text").filter_map(|part| part["text"].as_str()),
+            parts
+                .iter()
+                .filter(|part| part["type"] == "text")
+                .filter_map(|part| part["text"].as_str()),
         ),
         _ => {}
     }
@@ -131,8 +166,8 @@ fn add_message(message: Message, draft: &mut Draft) {
     for (call, position) in message.tool_calls.into_iter().zip(0..) {
         if let Some(raw) = call.function.arguments {
             // A string by the standard, an object on some servers.
-            let arguments =
-                serde_json::from_str::<String>(raw.get()).map_or(Cow::Borrowed(raw.get()), Cow::Owned);
+            let arguments = serde_json::from_str::<String>(raw.get())
+                .map_or(Cow::Borrowed(raw.get()), Cow::Owned);
             draft.add_arguments(call.index.unwrap_or(position), &arguments);
         }
     }

@@ -3,7 +3,9 @@
 
 use std::fmt;
 
-use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, MapDeserializer, StrDeserializer};
+use serde::de::value::{
+    BorrowedStrDeserializer, MapAccessDeserializer, MapDeserializer, StrDeserializer,
+};
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
@@ -17,7 +19,10 @@ use crate::shape::{Kind, Node, NoneAs};
 
 /// The walk stopped. The reason is in the scanner or the log, unless it is serde's own message.
 #[derive(Debug)]
-#[allow(clippy::box_collection, reason = "one word keeps every `Result` on the hot path small")]
+#[allow(
+    clippy::box_collection,
+    reason = "one word keeps every `Result` on the hot path small"
+)]
 pub(in crate::read) struct Stop(pub Option<Box<String>>);
 
 impl Stop {
@@ -33,7 +38,11 @@ impl From<Halt> for Stop {
 
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.as_deref().map_or("the value does not fit", String::as_str))
+        f.write_str(
+            self.0
+                .as_deref()
+                .map_or("the value does not fit", String::as_str),
+        )
     }
 }
 
@@ -62,10 +71,18 @@ impl<'r, 'a> ValueDe<'r, 'a> {
     fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, Stop> {
         let Self { aligner, node } = self;
         match aligner.token(node, want)? {
-            Token::Nothing => ScalarDe { scan: &aligner.scan, scalar: Scalar::Null }.visit(want, visitor),
+            Token::Nothing => ScalarDe {
+                scan: &aligner.scan,
+                scalar: Scalar::Null,
+            }
+            .visit(want, visitor),
             Token::Scalar(node) => {
                 let scalar = aligner.scalar_or_null(node)?;
-                ScalarDe { scan: &aligner.scan, scalar }.visit(want, visitor)
+                ScalarDe {
+                    scan: &aligner.scan,
+                    scalar,
+                }
+                .visit(want, visitor)
             }
             Token::Some(node) => visitor.visit_some(ValueDe { aligner, node }),
             Token::Items(node) => visit_items(aligner, node, visitor),
@@ -99,7 +116,11 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         }
         let byte = self.aligner.scan.peek()?;
         let scalar = self.aligner.scalar(self.node, byte)?;
-        ScalarDe { scan: &self.aligner.scan, scalar }.visit(want, visitor)
+        ScalarDe {
+            scan: &self.aligner.scan,
+            scalar,
+        }
+        .visit(want, visitor)
     }
 }
 
@@ -109,7 +130,10 @@ fn visit_items<'de, 'a, V: Visitor<'de>>(
     node: &'a Node,
     visitor: V,
 ) -> Result<V::Value, Stop> {
-    let mut access = ItemsDe { items: aligner.items(node)?, aligner };
+    let mut access = ItemsDe {
+        items: aligner.items(node)?,
+        aligner,
+    };
     let value = visitor.visit_seq(&mut access)?;
     if !access.items.done && access.aligner.next_item(&mut access.items)?.is_some() {
         return Err(Stop::custom("expected the list to end before this item"));
@@ -124,7 +148,11 @@ fn visit_members<'de, 'a, M: Members<'a>, V: Visitor<'de>>(
     want: Want,
     visitor: V,
 ) -> Result<V::Value, Stop> {
-    let mut access = MembersDe { aligner, members, value: &ANY };
+    let mut access = MembersDe {
+        aligner,
+        members,
+        value: &ANY,
+    };
     let value = match want {
         Want::Enum => visitor.visit_enum(MapAccessDeserializer::new(&mut access))?,
         _ => visitor.visit_map(&mut access)?,
@@ -156,11 +184,17 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
                 let text = aligner.scan.string()?;
                 visitor.visit_str(aligner.scan.get(text))
             }
-            (Kind::Integer { .. } | Kind::Float { .. } | Kind::Any, b'0'..=b'9') if !aligner.pass.gathers => {
+            (Kind::Integer { .. } | Kind::Float { .. } | Kind::Any, b'0'..=b'9')
+                if !aligner.pass.gathers =>
+            {
                 let at = aligner.scan.pos;
                 let (number, digits) = aligner.scan.number()?;
                 let scalar = aligner.number(node, number, digits, at)?;
-                ScalarDe { scan: &aligner.scan, scalar }.visit(Want::Value, visitor)
+                ScalarDe {
+                    scan: &aligner.scan,
+                    scalar,
+                }
+                .visit(Want::Value, visitor)
             }
             _ => ValueDe { aligner, node }.visit(Want::Value, visitor),
         }
@@ -177,9 +211,10 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
         match self.node.kind {
             Kind::Option(..) if self.aligner.take_null()? => visitor.visit_none(),
-            Kind::Option(inner, NoneAs::Null) => {
-                visitor.visit_some(ValueDe { node: &self.aligner.shape[inner], ..self })
-            }
+            Kind::Option(inner, NoneAs::Null) => visitor.visit_some(ValueDe {
+                node: &self.aligner.shape[inner],
+                ..self
+            }),
             _ => self.visit(Want::Option, visitor),
         }
     }
@@ -193,7 +228,12 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
         match &self.node.kind {
             Kind::Object(object) if self.aligner.scan.peek()? == b'{' => {
                 let fields = self.aligner.fields(object)?;
@@ -204,12 +244,25 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     }
 
     #[inline]
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Stop> {
-        self.visit_scalar(|kind| matches!(kind, Kind::Choice { .. }), Want::Enum, visitor)
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
+        self.visit_scalar(
+            |kind| matches!(kind, Kind::Choice { .. }),
+            Want::Enum,
+            visitor,
+        )
     }
 
     #[inline]
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -262,11 +315,20 @@ impl<'de> Deserializer<'de> for ScalarDe<'_> {
         self.visit(Want::Value, visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
         self.visit(Want::Enum, visitor)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -285,8 +347,13 @@ impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
     type Error = Stop;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Stop> {
-        let Some(node) = self.aligner.next_item(&mut self.items)? else { return Ok(None) };
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Stop> {
+        let Some(node) = self.aligner.next_item(&mut self.items)? else {
+            return Ok(None);
+        };
         let item = seed.deserialize(ValueDe::new(self.aligner, node))?;
         self.aligner.leave();
         Ok(Some(item))
@@ -338,10 +405,19 @@ impl<'de, 'a, M: Members<'a>> MapAccess<'de> for MembersDe<'_, 'a, M> {
     type Error = Stop;
 
     #[inline(always)]
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Stop> {
-        let Some((scalar, value)) = self.members.next(self.aligner)? else { return Ok(None) };
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Stop> {
+        let Some((scalar, value)) = self.members.next(self.aligner)? else {
+            return Ok(None);
+        };
         self.value = value;
-        seed.deserialize(ScalarDe { scan: &self.aligner.scan, scalar }).map(Some)
+        seed.deserialize(ScalarDe {
+            scan: &self.aligner.scan,
+            scalar,
+        })
+        .map(Some)
     }
 
     #[inline]

@@ -20,9 +20,16 @@ fn quick_hash(text: &str) -> u64 {
         product as u64 ^ (product >> 64) as u64
     };
     let (words, tail) = text.as_bytes().as_chunks();
-    let hash =
-        words.iter().fold(mix(MIXER, text.len() as u64), |hash, word| mix(hash, u64::from_le_bytes(*word)));
-    mix(hash, tail.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+    let hash = words
+        .iter()
+        .fold(mix(MIXER, text.len() as u64), |hash, word| {
+            mix(hash, u64::from_le_bytes(*word))
+        });
+    mix(
+        hash,
+        tail.iter()
+            .fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    )
 }
 
 /// What `text` means as `node`, for types such as a UUID or a decimal that have several spellings.
@@ -70,12 +77,18 @@ impl<'a> Aligner<'a> {
     /// Forgets the keys from `from` on, and gives the sorted hashes that came more than once.
     pub(super) fn repeated_hashes(&mut self, from: usize) -> Vec<u64> {
         let hashes = &mut self.key_hashes[from..];
-        if hashes.len() <= 16 && (1..hashes.len()).all(|index| !hashes[..index].contains(&hashes[index])) {
+        if hashes.len() <= 16
+            && (1..hashes.len()).all(|index| !hashes[..index].contains(&hashes[index]))
+        {
             self.key_hashes.truncate(from);
             return Vec::new();
         }
         hashes.sort_unstable();
-        let repeated = hashes.chunk_by(u64::eq).filter(|run| run.len() > 1).map(|run| run[0]).collect();
+        let repeated = hashes
+            .chunk_by(u64::eq)
+            .filter(|run| run.len() > 1)
+            .map(|run| run[0])
+            .collect();
         self.key_hashes.truncate(from);
         repeated
     }
@@ -93,43 +106,58 @@ impl<'a> Aligner<'a> {
         let (converts, lists_fixes) = (self.pass.converts, self.scan.fixes.is_some());
         let fields = object.map_or(0, |object| object.fields.len());
         let (mut count, mut places) = (0, Vec::new());
-        let conflict = self.aside(start, Pass { converts, ..Pass::TRIAL }, |this| {
-            // The first member under each field and each repeated hash, or 0.
-            let mut firsts = vec![0; fields + repeated.len()];
-            this.scan.open()?;
-            while this.scan.next_entry(this.scan.pos == start + 1, b'}')? {
-                let at = this.scan.pos;
-                let key = this.scan.key()?;
-                let name = this.scan.get(key).to_owned();
-                let member =
-                    match (object.and_then(|object| Some((object, object.find(&name)?.index()))), kept) {
+        let conflict = self.aside(
+            start,
+            Pass {
+                converts,
+                ..Pass::TRIAL
+            },
+            |this| {
+                // The first member under each field and each repeated hash, or 0.
+                let mut firsts = vec![0; fields + repeated.len()];
+                this.scan.open()?;
+                while this.scan.next_entry(this.scan.pos == start + 1, b'}')? {
+                    let at = this.scan.pos;
+                    let key = this.scan.key()?;
+                    let name = this.scan.get(key).to_owned();
+                    let member = match (
+                        object.and_then(|object| Some((object, object.find(&name)?.index()))),
+                        kept,
+                    ) {
                         (Some((object, index)), _) => {
                             Some((index, 0, &this.shape[object.fields[index].node]))
                         }
                         (None, Some((key_node, value))) => {
                             this.map_key(key_node, key, at).ok().and_then(|key| {
-                                let index =
-                                    repeated.binary_search(&this.key_hash(key_node, key, quick_hash)).ok()?;
-                                Some((fields + index, this.key_hash(key_node, key, |text| hash(text)), value))
+                                let index = repeated
+                                    .binary_search(&this.key_hash(key_node, key, quick_hash))
+                                    .ok()?;
+                                Some((
+                                    fields + index,
+                                    this.key_hash(key_node, key, |text| hash(text)),
+                                    value,
+                                ))
                             })
                         }
                         _ => None,
                     };
-                if let Some((slot, key, node)) = member {
-                    let member = hash((key, this.fingerprint_or_raw(this.scan.pos, node))).max(1);
-                    match std::mem::replace(&mut firsts[slot], member) {
-                        0 => {}
-                        first if first != member => return Ok(Some(name)),
-                        _ => {
-                            count += 1;
-                            places.extend(lists_fixes.then_some(at));
+                    if let Some((slot, key, node)) = member {
+                        let member =
+                            hash((key, this.fingerprint_or_raw(this.scan.pos, node))).max(1);
+                        match std::mem::replace(&mut firsts[slot], member) {
+                            0 => {}
+                            first if first != member => return Ok(Some(name)),
+                            _ => {
+                                count += 1;
+                                places.extend(lists_fixes.then_some(at));
+                            }
                         }
                     }
+                    this.scan.skip_value()?;
                 }
-                this.scan.skip_value()?;
-            }
-            Ok::<_, Stop>(None)
-        })?;
+                Ok::<_, Stop>(None)
+            },
+        )?;
         for at in places {
             self.scan.note(at, FixKind::DuplicateKey);
         }
@@ -151,21 +179,29 @@ impl<'a> Aligner<'a> {
         set: bool,
     ) -> Result<(), Stop> {
         let most = if self.pass.gathers { 100 } else { 1 };
-        let repeats = self.aside(start, Pass { converts: self.pass.converts, ..Pass::TRIAL }, |this| {
-            let (mut seen, mut repeats, mut index) = (HashSet::new(), Vec::new(), 0);
-            this.scan.open()?;
-            while repeats.len() < most && this.scan.next_entry(index == 0, b']')? {
-                if !seen.insert(this.fingerprint_or_raw(this.scan.pos, item)) {
-                    repeats.push(index);
+        let repeats = self.aside(
+            start,
+            Pass {
+                converts: self.pass.converts,
+                ..Pass::TRIAL
+            },
+            |this| {
+                let (mut seen, mut repeats, mut index) = (HashSet::new(), Vec::new(), 0);
+                this.scan.open()?;
+                while repeats.len() < most && this.scan.next_entry(index == 0, b']')? {
+                    if !seen.insert(this.fingerprint_or_raw(this.scan.pos, item)) {
+                        repeats.push(index);
+                    }
+                    this.scan.skip_value()?;
+                    index += 1;
                 }
-                this.scan.skip_value()?;
-                index += 1;
-            }
-            Ok::<_, Stop>(repeats)
-        })?;
+                Ok::<_, Stop>(repeats)
+            },
+        )?;
         self.suspect |= !repeats.is_empty();
         for index in repeats {
-            let message = || format!("expected no item twice, but item {index} repeats an earlier one");
+            let message =
+                || format!("expected no item twice, but item {index} repeats an earlier one");
             match &mut self.log {
                 _ if set => self.misfit_here(Cause::Data, message)?,
                 Some(log) => log.add(Layer::Semantic, Cause::Data, message),

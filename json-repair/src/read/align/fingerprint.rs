@@ -11,13 +11,21 @@ use crate::shape::{Node, hash};
 impl<'a> Aligner<'a> {
     /// `None` if the value at `at` does not fit `node`.
     pub(super) fn fingerprint(&mut self, at: usize, node: &'a Node) -> Option<u64> {
-        let pass = Pass { converts: self.pass.converts, by_meaning: true, ..Pass::TRIAL };
-        self.aside(at, pass, |this| Fingerprint.deserialize(ValueDe::new(this, node)).ok())
+        let pass = Pass {
+            converts: self.pass.converts,
+            by_meaning: true,
+            ..Pass::TRIAL
+        };
+        self.aside(at, pass, |this| {
+            Fingerprint.deserialize(ValueDe::new(this, node)).ok()
+        })
     }
 
     /// For a value that does not fit, that of its plain JSON.
     pub fn fingerprint_or_raw(&mut self, at: usize, node: &'a Node) -> u64 {
-        self.fingerprint(at, node).or_else(|| self.fingerprint(at, &ANY).map(|raw| !raw)).unwrap_or(at as u64)
+        self.fingerprint(at, node)
+            .or_else(|| self.fingerprint(at, &ANY).map(|raw| !raw))
+            .unwrap_or(at as u64)
     }
 }
 

@@ -32,14 +32,22 @@ impl<'a> Aligner<'a> {
                 Form::Lone(&self.shape[*item])
             }
             Kind::List { item, .. } => Form::List(&self.shape[*item]),
-            Kind::Tuple { items, .. } if is_object => Form::Keyed(self.keyed_positions(items.len())?),
+            Kind::Tuple { items, .. } if is_object => {
+                Form::Keyed(self.keyed_positions(items.len())?)
+            }
             Kind::Tuple { .. } => Form::Tuple,
             _ => Form::List(&ANY),
         };
         if !is_object {
             self.scan.open()?;
         }
-        Ok(Items { node, start, count: 0, form, done: false })
+        Ok(Items {
+            node,
+            start,
+            count: 0,
+            form,
+            done: false,
+        })
     }
 
     /// The positions of a [`Form::Keyed`]. The cursor stays.
@@ -52,7 +60,10 @@ impl<'a> Aligner<'a> {
             .map(|positions| positions.into_iter().chain([self.scan.pos]).collect());
         self.scan.rewind(start);
         positions.ok_or_else(|| {
-            self.wanted(format_args!("an object with the keys {}", keys.join(", ")), start.pos)
+            self.wanted(
+                format_args!("an object with the keys {}", keys.join(", ")),
+                start.pos,
+            )
         })
     }
 
@@ -72,7 +83,11 @@ impl<'a> Aligner<'a> {
         let has_object = self.scan.next_entry(true, b']')? && self.scan.peek()? == b'{';
         let item = self.scan.mark();
         let is_alone = has_object
-            && self.scan.skip_value().and_then(|()| self.scan.next_entry(false, b']')).map(|more| !more)?;
+            && self
+                .scan
+                .skip_value()
+                .and_then(|()| self.scan.next_entry(false, b']'))
+                .map(|more| !more)?;
         self.scan.rewind(if is_alone { item } else { start });
         Ok(is_alone)
     }
@@ -82,7 +97,10 @@ impl<'a> Aligner<'a> {
     pub(super) fn next_item(&mut self, items: &mut Items<'a>) -> Result<Option<&'a Node>, Stop> {
         let item = match items.form {
             _ if items.done => return Ok(None),
-            Form::List(item) => self.scan.next_entry(items.count == 0, b']')?.then_some(item),
+            Form::List(item) => self
+                .scan
+                .next_entry(items.count == 0, b']')?
+                .then_some(item),
             _ => self.next_unusual_item(items)?,
         };
         if item.is_some() {
@@ -103,7 +121,9 @@ impl<'a> Aligner<'a> {
     fn next_unusual_item(&mut self, items: &Items<'a>) -> Result<Option<&'a Node>, Stop> {
         let shape = self.shape;
         let declared = match &items.node.kind {
-            Kind::Tuple { items: declared, .. } => declared.get(items.count).map(|id| &shape[*id]),
+            Kind::Tuple {
+                items: declared, ..
+            } => declared.get(items.count).map(|id| &shape[*id]),
             _ => None,
         };
         Ok(match &items.form {
@@ -116,7 +136,10 @@ impl<'a> Aligner<'a> {
                 self.scan.pos = positions[items.count];
                 declared
             }
-            _ => self.scan.next_entry(items.count == 0, b']')?.then_some(declared.unwrap_or(&ANY)),
+            _ => self
+                .scan
+                .next_entry(items.count == 0, b']')?
+                .then_some(declared.unwrap_or(&ANY)),
         })
     }
 
@@ -124,10 +147,17 @@ impl<'a> Aligner<'a> {
     fn close_items(&mut self, items: &Items<'a>) -> Result<(), Stop> {
         let (node, count) = (items.node, items.count);
         match (&node.kind, &items.form) {
-            (Kind::Tuple { items: declared, required, .. }, _)
-                if count < *required || count > declared.len() =>
-            {
-                self.misfit_here(Cause::Data, || format!("expected {} items, got {count}", declared.len()))?;
+            (
+                Kind::Tuple {
+                    items: declared,
+                    required,
+                    ..
+                },
+                _,
+            ) if count < *required || count > declared.len() => {
+                self.misfit_here(Cause::Data, || {
+                    format!("expected {} items, got {count}", declared.len())
+                })?;
             }
             (Kind::List { set, .. }, Form::List(item))
                 if self.pass.checks

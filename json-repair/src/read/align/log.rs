@@ -27,9 +27,17 @@ pub(in crate::read) struct Log {
 
 impl Log {
     pub fn add(&mut self, layer: Layer, cause: Cause, message: impl FnOnce() -> String) {
-        let listed = if layer == Layer::Shape { &mut self.shape } else { &mut self.semantic };
+        let listed = if layer == Layer::Shape {
+            &mut self.shape
+        } else {
+            &mut self.semantic
+        };
         if listed.issues.len() < MOST_ISSUES {
-            listed.issues.push(Issue::new(self.path.iter().cloned().collect::<Path>(), message(), cause));
+            listed.issues.push(Issue::new(
+                self.path.iter().cloned().collect::<Path>(),
+                message(),
+                cause,
+            ));
         } else {
             listed.unlisted += 1;
         }
@@ -51,7 +59,9 @@ impl Log {
     /// The issues of the first layer that has any.
     pub fn into_error(self) -> Option<ParseError> {
         let layers = [(Layer::Shape, self.shape), (Layer::Semantic, self.semantic)];
-        let (layer, listed) = layers.into_iter().find(|(_, listed)| !listed.issues.is_empty())?;
+        let (layer, listed) = layers
+            .into_iter()
+            .find(|(_, listed)| !listed.issues.is_empty())?;
         Some(ParseError::new(layer, listed.issues, listed.unlisted))
     }
 }
@@ -73,7 +83,12 @@ fn expectation(shape: &Shape, node: &Node, depth: usize) -> String {
         Kind::List { .. } => "a list".into(),
         Kind::Tuple { items, .. } => format!("a list of {} items", items.len()),
         Kind::Object(object) if depth > 0 => {
-            let keys: Vec<_> = object.fields.iter().take(8).map(|field| field.name.wire).collect();
+            let keys: Vec<_> = object
+                .fields
+                .iter()
+                .take(8)
+                .map(|field| field.name.wire)
+                .collect();
             format!("an object with {}", keys.join(", "))
         }
         Kind::Map { .. } | Kind::Object(_) | Kind::Tagged { .. } => "an object".into(),
@@ -83,8 +98,12 @@ fn expectation(shape: &Shape, node: &Node, depth: usize) -> String {
                 one_of(variants.iter().map(|variant| &variant.name))
             )
         }
-        Kind::Option(..) | Kind::Encoded(_) | Kind::Untagged(_) if depth > 3 => "another value".into(),
-        Kind::Option(inner, _) => format!("{} or null", expectation(shape, &shape[*inner], depth + 1)),
+        Kind::Option(..) | Kind::Encoded(_) | Kind::Untagged(_) if depth > 3 => {
+            "another value".into()
+        }
+        Kind::Option(inner, _) => {
+            format!("{} or null", expectation(shape, &shape[*inner], depth + 1))
+        }
         Kind::Encoded(inner) => expectation(shape, &shape[*inner], depth + 1),
         Kind::Untagged(variants) => variants
             .iter()
@@ -96,9 +115,16 @@ fn expectation(shape: &Shape, node: &Node, depth: usize) -> String {
 
 /// The start of the value at `at`, as it was written.
 fn written(text: &str, at: usize) -> String {
-    let window = text[at..].char_indices().nth(62).map_or(&text[at..], |(end, _)| &text[at..at + end]);
+    let window = text[at..]
+        .char_indices()
+        .nth(62)
+        .map_or(&text[at..], |(end, _)| &text[at..at + end]);
     let mut scan = Scanner::new(window, 64);
-    excerpt(if scan.skip_value().is_ok() { &window[..scan.pos] } else { window })
+    excerpt(if scan.skip_value().is_ok() {
+        &window[..scan.pos]
+    } else {
+        window
+    })
 }
 
 impl Aligner<'_> {
@@ -138,7 +164,11 @@ impl Aligner<'_> {
     }
 
     /// A shape issue that the gathering pass walks on from.
-    pub(super) fn misfit_here(&mut self, cause: Cause, message: impl FnOnce() -> String) -> Result<(), Stop> {
+    pub(super) fn misfit_here(
+        &mut self,
+        cause: Cause,
+        message: impl FnOnce() -> String,
+    ) -> Result<(), Stop> {
         let stop = self.misfit(cause, message);
         if self.pass.gathers { Ok(()) } else { Err(stop) }
     }
@@ -146,26 +176,39 @@ impl Aligner<'_> {
     #[cold]
     pub(super) fn wanted(&mut self, what: impl Display, at: usize) -> Stop {
         let text = self.scan.text;
-        self.misfit(Cause::Data, || format!("expected {what}, got {}", written(text, at)))
+        self.misfit(Cause::Data, || {
+            format!("expected {what}, got {}", written(text, at))
+        })
     }
 
     #[cold]
     pub(super) fn expected(&mut self, node: &Node, at: usize) -> Stop {
         let (shape, text) = (self.shape, self.scan.text);
-        let is_blank = ["null", "None", "\"\""].iter().any(|blank| text[at..].starts_with(blank));
+        let is_blank = ["null", "None", "\"\""]
+            .iter()
+            .any(|blank| text[at..].starts_with(blank));
         let cause = match node.kind {
             _ if is_blank => Cause::Absent,
             Kind::Choice { .. } => Cause::Choice,
             _ => Cause::Data,
         };
-        self.misfit(cause, || format!("expected {}, got {}", expectation(shape, node, 0), written(text, at)))
+        self.misfit(cause, || {
+            format!(
+                "expected {}, got {}",
+                expectation(shape, node, 0),
+                written(text, at)
+            )
+        })
     }
 
     #[cold]
     pub(super) fn missing(&mut self, node: &Node, cause: Cause) -> Result<(), Stop> {
         let shape = self.shape;
         self.misfit_here(cause, || {
-            format!("expected {}, but the key is missing", expectation(shape, node, 0))
+            format!(
+                "expected {}, but the key is missing",
+                expectation(shape, node, 0)
+            )
         })
     }
 
@@ -173,7 +216,9 @@ impl Aligner<'_> {
     #[cold]
     pub(super) fn broke(&mut self, rule: Broken, at: usize, count: Option<usize>) {
         self.suspect = true;
-        let (text, Some(log)) = (self.scan.text, &mut self.log) else { return };
+        let (text, Some(log)) = (self.scan.text, &mut self.log) else {
+            return;
+        };
         let cause = match rule {
             Broken::NoSource => Cause::Caller,
             Broken::OneOf(_) => Cause::Choice,
@@ -181,6 +226,8 @@ impl Aligner<'_> {
             _ => Cause::Data,
         };
         let got = || count.map_or_else(|| written(text, at), |count| count.to_string());
-        log.add(Layer::Semantic, cause, || format!("expected {rule}, got {}", got()));
+        log.add(Layer::Semantic, cause, || {
+            format!("expected {rule}, got {}", got())
+        });
     }
 }

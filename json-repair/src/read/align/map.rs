@@ -37,7 +37,11 @@ impl<'a> Aligner<'a> {
                 let is_list = self.scan.byte_at(start) == Some(b'[');
                 let form = match &self.shape[key] {
                     _ if is_list => Form::Pairs(None),
-                    Node { kind: Kind::Text(None), rules: None, .. } => Form::Plain,
+                    Node {
+                        kind: Kind::Text(None),
+                        rules: None,
+                        ..
+                    } => Form::Plain,
                     _ => Form::Typed,
                 };
                 (&self.shape[key], &self.shape[value], form)
@@ -77,7 +81,10 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn next_unusual_entry(&mut self, entries: &mut Entries<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    fn next_unusual_entry(
+        &mut self,
+        entries: &mut Entries<'a>,
+    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
         let closer = match entries.form {
             Form::Pairs(end) => {
                 self.scan.pos = end.unwrap_or(self.scan.pos);
@@ -144,13 +151,21 @@ impl<'a> Aligner<'a> {
             let stop = self.wanted(r#"{"key": ..., "value": ...}"#, start);
             (self.scan.pos, entries.form) = (start, Form::Pairs(None));
             self.enter(|_| Segment::Index(entries.count - 1));
-            return if self.pass.gathers { Ok(None) } else { Err(stop) };
+            return if self.pass.gathers {
+                Ok(None)
+            } else {
+                Err(stop)
+            };
         };
         entries.form = Form::Pairs(Some(std::mem::replace(&mut self.scan.pos, positions[0])));
         let byte = self.scan.peek()?;
-        let key = self
-            .scalar(entries.key, byte)
-            .or_else(|stop| if self.pass.gathers { Ok(Scalar::Null) } else { Err(stop) })?;
+        let key = self.scalar(entries.key, byte).or_else(|stop| {
+            if self.pass.gathers {
+                Ok(Scalar::Null)
+            } else {
+                Err(stop)
+            }
+        })?;
         let written = &self.scan.text[positions[0]..self.scan.pos];
         self.enter(|_| Segment::Key(written.trim_matches('"').to_owned()));
         self.scan.pos = positions[1];
@@ -158,7 +173,10 @@ impl<'a> Aligner<'a> {
     }
 
     /// Reads an object and gives where each of `keys` has its value, if it has just those, once each.
-    pub(super) fn member_positions(&mut self, keys: &[impl AsRef<str>]) -> Result<Option<Vec<usize>>, Stop> {
+    pub(super) fn member_positions(
+        &mut self,
+        keys: &[impl AsRef<str>],
+    ) -> Result<Option<Vec<usize>>, Stop> {
         if self.scan.peek()? != b'{' {
             return Ok(None);
         }
@@ -166,7 +184,9 @@ impl<'a> Aligner<'a> {
         let (mut positions, mut count) = (vec![None; keys.len()], 0);
         while self.scan.next_entry(count == 0, b'}')? {
             let key = self.scan.key()?;
-            let index = keys.iter().position(|known| known.as_ref() == self.scan.get(key));
+            let index = keys
+                .iter()
+                .position(|known| known.as_ref() == self.scan.get(key));
             self.scan.peek()?;
             if let Some(index) = index {
                 positions[index] = Some(self.scan.pos);
@@ -174,7 +194,10 @@ impl<'a> Aligner<'a> {
             self.scan.skip_value()?;
             count += 1;
         }
-        Ok(positions.into_iter().collect::<Option<_>>().filter(|_| count == keys.len()))
+        Ok(positions
+            .into_iter()
+            .collect::<Option<_>>()
+            .filter(|_| count == keys.len()))
     }
 
     #[inline(never)]
@@ -187,9 +210,9 @@ impl<'a> Aligner<'a> {
                 return self.pass.gathers.then_some(()).ok_or(stop);
             }
             _ if repeated.is_empty() => {}
-            Form::Pairs(_) => {
-                self.misfit_here(Cause::Data, || "expected each key once, got one twice".to_owned())?
-            }
+            Form::Pairs(_) => self.misfit_here(Cause::Data, || {
+                "expected each key once, got one twice".to_owned()
+            })?,
             _ => {
                 entries.count -= self.compare_repeated_keys(
                     entries.start,

@@ -27,7 +27,12 @@ use crate::check::rule::Source;
 use crate::shape::name::fold;
 use crate::shape::{Kind, NO_CHOICE, Node, NoneAs, Object, Shape, blueprint::Notes};
 
-pub(super) static ANY: Node = Node { kind: Kind::Any, rules: None, name: None, notes: Notes::NONE };
+pub(super) static ANY: Node = Node {
+    kind: Kind::Any,
+    rules: None,
+    name: None,
+    notes: Notes::NONE,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Pass {
@@ -44,8 +49,13 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    const TRIAL: Self =
-        Self { checks: false, converts: false, gathers: false, as_serde: false, by_meaning: false };
+    const TRIAL: Self = Self {
+        checks: false,
+        converts: false,
+        gathers: false,
+        as_serde: false,
+        by_meaning: false,
+    };
 }
 
 pub(super) struct Aligner<'a> {
@@ -91,8 +101,17 @@ enum Want {
 
 impl<'a> Aligner<'a> {
     #[inline]
-    pub fn new(scan: Scanner<'a>, shape: &'a Shape, source: Option<&'a Source<'a>>, strict: bool) -> Self {
-        let pass = Pass { checks: true, converts: !strict, ..Pass::TRIAL };
+    pub fn new(
+        scan: Scanner<'a>,
+        shape: &'a Shape,
+        source: Option<&'a Source<'a>>,
+        strict: bool,
+    ) -> Self {
+        let pass = Pass {
+            checks: true,
+            converts: !strict,
+            ..Pass::TRIAL
+        };
         Self {
             scan,
             shape,
@@ -126,7 +145,9 @@ impl<'a> Aligner<'a> {
     }
 
     fn walk(&mut self, node: &'a Node) -> Result<(), Stop> {
-        PhantomData::<IgnoredAny>.deserialize(ValueDe::new(self, node)).map(drop)
+        PhantomData::<IgnoredAny>
+            .deserialize(ValueDe::new(self, node))
+            .map(drop)
     }
 
     /// Walks the value at the cursor and logs every issue.
@@ -141,7 +162,8 @@ impl<'a> Aligner<'a> {
 
     /// Runs `look` from `at` and puts everything back, bar a fault in the text.
     fn aside<R>(&mut self, at: usize, pass: Pass, look: impl FnOnce(&mut Self) -> R) -> R {
-        let (mark, hashes, wrapping_at) = (self.scan.mark(), self.key_hashes.len(), self.wrapping_at);
+        let (mark, hashes, wrapping_at) =
+            (self.scan.mark(), self.key_hashes.len(), self.wrapping_at);
         let (outer, log) = (std::mem::replace(&mut self.pass, pass), self.log.take());
         self.scan.pos = at;
         let result = look(self);
@@ -183,7 +205,12 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(always)]
-    fn fitting_token(&mut self, mut node: &'a Node, byte: u8, want: Want) -> Result<Token<'a>, Stop> {
+    fn fitting_token(
+        &mut self,
+        mut node: &'a Node,
+        byte: u8,
+        want: Want,
+    ) -> Result<Token<'a>, Stop> {
         let shape = self.shape;
         // A type may be its own variant or option, so the steps that consume no text are counted.
         for _ in 0..=shape.nodes.len() {
@@ -193,11 +220,14 @@ impl<'a> Aligner<'a> {
                 }
                 (Kind::Encoded(inner), _) => &shape[*inner],
                 (kind, b'n' | b'N')
-                    if (want == Want::Option || matches!(kind, Kind::Option(..))) && self.take_null()? =>
+                    if (want == Want::Option || matches!(kind, Kind::Option(..)))
+                        && self.take_null()? =>
                 {
                     return Ok(Token::Nothing);
                 }
-                (Kind::Option(_, NoneAs::Choice), _) if self.take_no_choice()? => return Ok(Token::Nothing),
+                (Kind::Option(_, NoneAs::Choice), _) if self.take_no_choice()? => {
+                    return Ok(Token::Nothing);
+                }
                 (Kind::Option(inner, _), _) if want == Want::Option => {
                     return Ok(Token::Some(&shape[*inner]));
                 }
@@ -210,9 +240,18 @@ impl<'a> Aligner<'a> {
                 | (Kind::Map { pairs: true, .. }, b'[') => {
                     return Ok(Token::Entries(node));
                 }
-                (Kind::Any | Kind::List { .. } | Kind::Tuple { .. }, b'[') => return Ok(Token::Items(node)),
-                (Kind::Tuple { keyed: true, items, .. }, b'{') => {
-                    return self.keyed_positions(items.len()).map(|_| Token::Items(node));
+                (Kind::Any | Kind::List { .. } | Kind::Tuple { .. }, b'[') => {
+                    return Ok(Token::Items(node));
+                }
+                (
+                    Kind::Tuple {
+                        keyed: true, items, ..
+                    },
+                    b'{',
+                ) => {
+                    return self
+                        .keyed_positions(items.len())
+                        .map(|_| Token::Items(node));
                 }
                 (Kind::External { .. }, b'[')
                 | (
@@ -272,9 +311,9 @@ impl<'a> Aligner<'a> {
         }
         let token = match (&node.kind, byte) {
             _ if self.scan.at_string() => return self.encoded(node, true),
-            (Kind::List { item, .. }, b'{') => {
-                self.is_lone_item(&self.shape[*item]).then_some(Token::Items(node))
-            }
+            (Kind::List { item, .. }, b'{') => self
+                .is_lone_item(&self.shape[*item])
+                .then_some(Token::Items(node)),
             (Kind::List { .. } | Kind::Tuple { .. }, _) => None,
             (_, b'[') => self.enter_list_of_one()?.then_some(Token::OnlyItem(node)),
             _ => None,
@@ -327,12 +366,21 @@ impl<'a> Aligner<'a> {
     #[cold]
     pub(super) fn recheck(&mut self, node: &'a Node) {
         self.suspect |= self.pass.checks;
-        let Some(recheck) = node.rules.as_ref().and_then(|rules| rules.recheck).filter(|_| self.pass.gathers)
+        let Some(recheck) = node
+            .rules
+            .as_ref()
+            .and_then(|rules| rules.recheck)
+            .filter(|_| self.pass.gathers)
         else {
             return;
         };
-        let pass = Pass { converts: self.pass.converts, ..Pass::TRIAL };
-        let json = self.aside(self.scan.pos, pass, |this| PhantomData.deserialize(ValueDe::new(this, node)));
+        let pass = Pass {
+            converts: self.pass.converts,
+            ..Pass::TRIAL
+        };
+        let json = self.aside(self.scan.pos, pass, |this| {
+            PhantomData.deserialize(ValueDe::new(this, node))
+        });
         if let (Ok(json), Some(log)) = (json, &mut self.log) {
             log.add_findings(recheck(json));
         }

@@ -38,7 +38,10 @@ impl Fields<'_> {
         match index {
             _ if index < self.predicted => true,
             ..64 => self.seen & (1 << index) != 0,
-            _ => self.unusual.as_ref().is_some_and(|unusual| unusual.seen_beyond.get(index) == Some(&true)),
+            _ => self
+                .unusual
+                .as_ref()
+                .is_some_and(|unusual| unusual.seen_beyond.get(index) == Some(&true)),
         }
     }
 
@@ -61,9 +64,15 @@ impl Fields<'_> {
 fn resembles(key: &str, name: &str) -> bool {
     let mut unmatched: Vec<char> = fold(name).chars().collect();
     let extra = |c: &char| {
-        unmatched.iter().position(|other| other == c).map(|index| unmatched.swap_remove(index)).is_none()
+        unmatched
+            .iter()
+            .position(|other| other == c)
+            .map(|index| unmatched.swap_remove(index))
+            .is_none()
     };
-    key.len() < 64 && name.len() > 3 && fold(key).chars().filter(extra).count() + unmatched.len() <= 2
+    key.len() < 64
+        && name.len() > 3
+        && fold(key).chars().filter(extra).count() + unmatched.len() <= 2
 }
 
 impl<'a> Aligner<'a> {
@@ -85,28 +94,44 @@ impl<'a> Aligner<'a> {
 
     /// The next member's key, and the node of its value, which the cursor is then before.
     #[inline(always)]
-    pub(super) fn next_field(&mut self, fields: &mut Fields<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop> {
-        if !self.scan.next_entry(std::mem::take(&mut fields.first), b'}')? {
+    pub(super) fn next_field(
+        &mut self,
+        fields: &mut Fields<'a>,
+    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+        if !self
+            .scan
+            .next_entry(std::mem::take(&mut fields.first), b'}')?
+        {
             return self.close_fields(fields).map(|()| None);
         }
         let (index, at) = (fields.predicted, self.scan.pos);
         if let Some(field) = fields.object.fields.get(index).filter(|_| fields.predicts) {
             let rest = &self.scan.text.as_bytes()[at..];
-            let opening = if rest.first() == Some(&b'"') { &field.opening } else { &field.bare_opening };
+            let opening = if rest.first() == Some(&b'"') {
+                &field.opening
+            } else {
+                &field.bare_opening
+            };
             if opening.starts(rest) {
                 if rest.first() != Some(&b'"') {
                     self.scan.repair(at, FixKind::BareKey);
                 }
                 self.scan.pos = at + opening.bytes.len();
                 fields.predicted += 1;
-                return Ok(Some((Scalar::Name(field.name.wire), &self.shape[field.node])));
+                return Ok(Some((
+                    Scalar::Name(field.name.wire),
+                    &self.shape[field.node],
+                )));
             }
         }
         self.unpredicted_field(fields)
     }
 
     #[inline(never)]
-    fn unpredicted_field(&mut self, fields: &mut Fields<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    fn unpredicted_field(
+        &mut self,
+        fields: &mut Fields<'a>,
+    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
         loop {
             let at = self.scan.pos;
             let key = self.scan.key()?;
@@ -126,7 +151,12 @@ impl<'a> Aligner<'a> {
     #[inline]
     fn field_of(&mut self, fields: &Fields<'a>, key: Text, at: usize) -> Option<usize> {
         let key = self.scan.get(key);
-        if fields.object.fields.get(fields.predicted).is_some_and(|field| field.name.wire == key) {
+        if fields
+            .object
+            .fields
+            .get(fields.predicted)
+            .is_some_and(|field| field.name.wire == key)
+        {
             return Some(fields.predicted);
         }
         match fields.object.find(key)? {
@@ -152,13 +182,16 @@ impl<'a> Aligner<'a> {
             return Ok(None);
         }
         fields.see(index);
-        let null_is_absent =
-            field.absent == Absent::DefaultAsNull || (field.absent == Absent::Null && self.pass.by_meaning);
+        let null_is_absent = field.absent == Absent::DefaultAsNull
+            || (field.absent == Absent::Null && self.pass.by_meaning);
         if null_is_absent && self.take_none(&self.shape[field.node])? {
             return Ok(None);
         }
         self.enter(|_| Segment::Key(field.name.wire.to_owned()));
-        Ok(Some((Scalar::Name(field.name.wire), &self.shape[field.node])))
+        Ok(Some((
+            Scalar::Name(field.name.wire),
+            &self.shape[field.node],
+        )))
     }
 
     fn unknown_member(
@@ -169,8 +202,15 @@ impl<'a> Aligner<'a> {
     ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
         self.enter(|this| Segment::Key(this.scan.get(key).to_owned()));
         match fields.object.rest {
-            Rest::Kept { key: key_node, value } => {
-                fields.unusual.get_or_insert_default().hashes_from.get_or_insert(self.key_hashes.len());
+            Rest::Kept {
+                key: key_node,
+                value,
+            } => {
+                fields
+                    .unusual
+                    .get_or_insert_default()
+                    .hashes_from
+                    .get_or_insert(self.key_hashes.len());
                 let key = self.map_key(&self.shape[key_node], key, at)?;
                 self.remember_key(&self.shape[key_node], key);
                 return Ok(Some((key, &self.shape[value])));
@@ -188,8 +228,8 @@ impl<'a> Aligner<'a> {
     #[cold]
     fn unknown_key(&mut self, fields: &mut Fields<'a>, key: Text) -> Result<(), Stop> {
         let (all, key) = (&fields.object.fields, excerpt(self.scan.get(key)));
-        let meant =
-            (0..all.len()).find(|&index| !fields.is_seen(index) && resembles(&key, all[index].name.wire));
+        let meant = (0..all.len())
+            .find(|&index| !fields.is_seen(index) && resembles(&key, all[index].name.wire));
         let misspelt = &mut fields.unusual.get_or_insert_default().misspelt;
         misspelt.extend(meant.filter(|index| !misspelt.contains(index)));
         self.misfit_here(Cause::Form, || match meant {
@@ -220,15 +260,29 @@ impl<'a> Aligner<'a> {
         let object = fields.object;
         for (index, field) in object.fields.iter().enumerate() {
             if field.absent == Absent::Missing && !fields.is_seen(index) {
-                let is_misspelt =
-                    fields.unusual.as_ref().is_some_and(|unusual| unusual.misspelt.contains(&index));
+                let is_misspelt = fields
+                    .unusual
+                    .as_ref()
+                    .is_some_and(|unusual| unusual.misspelt.contains(&index));
                 self.enter(|_| Segment::Key(field.name.wire.to_owned()));
-                self.missing(&self.shape[field.node], if is_misspelt { Cause::Form } else { Cause::Absent })?;
+                self.missing(
+                    &self.shape[field.node],
+                    if is_misspelt {
+                        Cause::Form
+                    } else {
+                        Cause::Absent
+                    },
+                )?;
                 self.leave();
             }
         }
-        let Some(unusual) = fields.unusual.take() else { return Ok(()) };
-        let repeated = unusual.hashes_from.map(|from| self.repeated_hashes(from)).unwrap_or_default();
+        let Some(unusual) = fields.unusual.take() else {
+            return Ok(());
+        };
+        let repeated = unusual
+            .hashes_from
+            .map(|from| self.repeated_hashes(from))
+            .unwrap_or_default();
         if self.pass.checks && (unusual.repeats || !repeated.is_empty()) {
             let kept = if let Rest::Kept { key, value } = object.rest {
                 Some((&self.shape[key], &self.shape[value]))

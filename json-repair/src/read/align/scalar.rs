@@ -92,7 +92,11 @@ impl<'a> Aligner<'a> {
             },
             _ => (
                 self.other_number(node, number, digits, at)?,
-                if node.rules.is_some() { number.to_f64(digits) } else { 0.0 },
+                if node.rules.is_some() {
+                    number.to_f64(digits)
+                } else {
+                    0.0
+                },
             ),
         };
         if let Some(rules) = node.rules.as_deref().filter(|_| self.pass.checks) {
@@ -126,7 +130,10 @@ impl<'a> Aligner<'a> {
                 Ok(Scalar::Digits(as_text()))
             }
             Kind::Any => {
-                match (number.plain.then(|| number.magnitude(digits)).flatten(), number.to_f64(digits)) {
+                match (
+                    number.plain.then(|| number.magnitude(digits)).flatten(),
+                    number.to_f64(digits),
+                ) {
                     (Some(size), _) if !number.negative && size <= u64::MAX.into() => {
                         Ok(Scalar::Unsigned(size as u64))
                     }
@@ -178,7 +185,10 @@ impl<'a> Aligner<'a> {
             (Kind::Text(None) | Kind::Any, None) => Ok(Scalar::Text(text)),
             (Kind::Text(None), Some(rules)) => Ok(self.ruled_text(rules, text, at)),
             (Kind::Choice { options, .. }, _) => {
-                match options.iter().find(|option| option.name.wire == self.scan.get(text)) {
+                match options
+                    .iter()
+                    .find(|option| option.name.wire == self.scan.get(text))
+                {
                     Some(option) => Ok(Scalar::Name(option.name.wire)),
                     None => self.other_string(node, text, at),
                 }
@@ -192,20 +202,27 @@ impl<'a> Aligner<'a> {
         let content = self.scan.get(text);
         match &node.kind {
             Kind::Text(Some(format)) if !(format.accepts)(content) => Err(self.expected(node, at)),
-            Kind::Text(_) | Kind::Any => {
-                Ok(node.rules.as_ref().map_or(Scalar::Text(text), |rules| self.ruled_text(rules, text, at)))
+            Kind::Text(_) | Kind::Any => Ok(node
+                .rules
+                .as_ref()
+                .map_or(Scalar::Text(text), |rules| self.ruled_text(rules, text, at))),
+            Kind::Choice {
+                options: variants,
+                open,
             }
-            Kind::Choice { options: variants, open } | Kind::External { variants, open } => {
-                self.choice(node, variants, *open, text, at)
-            }
-            Kind::Bool if content.eq_ignore_ascii_case("true") || content.eq_ignore_ascii_case("false") => {
+            | Kind::External { variants, open } => self.choice(node, variants, *open, text, at),
+            Kind::Bool
+                if content.eq_ignore_ascii_case("true")
+                    || content.eq_ignore_ascii_case("false") =>
+            {
                 let flag = content.len() == 4;
                 self.convert(node, at, FixKind::ScalarType)?;
                 Ok(Scalar::Bool(flag))
             }
             Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal { .. } => {
                 // In much of the world "1.000" is a thousand.
-                let may_be_grouped = matches!(node.kind, Kind::Integer { .. }) && content.ends_with(".000");
+                let may_be_grouped =
+                    matches!(node.kind, Kind::Integer { .. }) && content.ends_with(".000");
                 let Some(number) = Number::whole_of(content).filter(|_| !may_be_grouped) else {
                     return Err(self.expected(node, at));
                 };
@@ -248,12 +265,20 @@ impl<'a> Aligner<'a> {
         if self.pass.checks || rules.one_of.is_some() {
             rule::text(rules, self.scan.get(text), self.source, |_| passes = false);
         }
-        if passes { Scalar::Text(text) } else { self.restyle_or_report(rules, text, at) }
+        if passes {
+            Scalar::Text(text)
+        } else {
+            self.restyle_or_report(rules, text, at)
+        }
     }
 
     #[cold]
     fn restyle_or_report(&mut self, rules: &'a Rules, text: Text, at: usize) -> Scalar {
-        let names = rules.one_of.as_deref().filter(|_| self.pass.converts).unwrap_or_default();
+        let names = rules
+            .one_of
+            .as_deref()
+            .filter(|_| self.pass.converts)
+            .unwrap_or_default();
         let restyled = match name::find(names.iter(), self.scan.get(text)) {
             Some(Found::Restyled(index)) => Some(names[index].wire),
             _ => None,
@@ -262,9 +287,16 @@ impl<'a> Aligner<'a> {
             self.scan.note(at, FixKind::ChoiceStyle);
         }
         let mut broken = Vec::new();
-        rule::text(rules, restyled.unwrap_or(self.scan.get(text)), self.source, |rule| broken.push(rule));
+        rule::text(
+            rules,
+            restyled.unwrap_or(self.scan.get(text)),
+            self.source,
+            |rule| broken.push(rule),
+        );
         if self.pass.checks {
-            broken.into_iter().for_each(|rule| self.broke(rule, at, None));
+            broken
+                .into_iter()
+                .for_each(|rule| self.broke(rule, at, None));
         }
         restyled.map_or(Scalar::Text(text), Scalar::Name)
     }
@@ -272,7 +304,10 @@ impl<'a> Aligner<'a> {
     /// A map's key as the key type reads it. Keys are data, so no other spelling is taken.
     #[inline(always)]
     pub(super) fn map_key(&mut self, node: &'a Node, key: Text, at: usize) -> Result<Scalar, Stop> {
-        if matches!((&node.kind, &node.rules), (Kind::Text(None) | Kind::Any, None)) {
+        if matches!(
+            (&node.kind, &node.rules),
+            (Kind::Text(None) | Kind::Any, None)
+        ) {
             return Ok(Scalar::Text(key));
         }
         self.typed_map_key(node, key, at)
@@ -291,6 +326,12 @@ impl<'a> Aligner<'a> {
             _ => self.string(node, key, at),
         };
         self.pass.converts = converts;
-        scalar.or_else(|stop| if self.pass.gathers { Ok(Scalar::Text(key)) } else { Err(stop) })
+        scalar.or_else(|stop| {
+            if self.pass.gathers {
+                Ok(Scalar::Text(key))
+            } else {
+                Err(stop)
+            }
+        })
     }
 }

@@ -43,7 +43,10 @@ pub(super) fn is_scalar(node: &Node) -> bool {
 }
 
 fn is_container(node: &Node) -> bool {
-    matches!(node.kind, Kind::Object(_) | Kind::Tagged { .. } | Kind::List { .. })
+    matches!(
+        node.kind,
+        Kind::Object(_) | Kind::Tagged { .. } | Kind::List { .. }
+    )
 }
 
 /// Whether a value that starts with `byte` could be `node` as it stands.
@@ -63,21 +66,28 @@ impl<'a> Aligner<'a> {
     /// The body of the variant that the object at the cursor names.
     #[inline]
     pub fn tagged(&mut self, node: &'a Node) -> Result<&'a Node, Stop> {
-        self.leading_tag(node).map_or_else(|| self.tag_anywhere(node), Ok)
+        self.leading_tag(node)
+            .map_or_else(|| self.tag_anywhere(node), Ok)
     }
 
     /// The usual case: the tag comes first, and is written just as the type has it.
     #[inline(always)]
     fn leading_tag(&self, node: &'a Node) -> Option<&'a Node> {
-        let Kind::Tagged { tag, variants, .. } = &node.kind else { return None };
-        let is_next =
-            |text: &[u8], word: &str| text.len() > word.len() && word.bytes().zip(text).all(|(a, b)| a == *b);
+        let Kind::Tagged { tag, variants, .. } = &node.kind else {
+            return None;
+        };
+        let is_next = |text: &[u8], word: &str| {
+            text.len() > word.len() && word.bytes().zip(text).all(|(a, b)| a == *b)
+        };
         let key = self.scan.text.as_bytes()[self.scan.pos + 1..].trim_ascii_start();
         let quotes = usize::from(key.first() == Some(&b'"'));
         let after_key = key.get(2 * quotes + tag.wire.len()..).filter(|_| {
             is_next(&key[quotes..], tag.wire) && (quotes == 0 || key[1 + tag.wire.len()] == b'"')
         })?;
-        let name = after_key.strip_prefix(b":")?.trim_ascii_start().strip_prefix(b"\"")?;
+        let name = after_key
+            .strip_prefix(b":")?
+            .trim_ascii_start()
+            .strip_prefix(b"\"")?;
         let variant = variants.iter().find(|variant| {
             name.get(variant.name.wire.len()) == Some(&b'"') && is_next(name, variant.name.wire)
         })?;
@@ -86,7 +96,14 @@ impl<'a> Aligner<'a> {
 
     #[inline(never)]
     fn tag_anywhere(&mut self, node: &'a Node) -> Result<&'a Node, Stop> {
-        let Kind::Tagged { tag, variants, other } = &node.kind else { return Ok(node) };
+        let Kind::Tagged {
+            tag,
+            variants,
+            other,
+        } = &node.kind
+        else {
+            return Ok(node);
+        };
         let start = self.scan.mark();
         let (mut tag_at, mut first) = (None, true);
         self.scan.open()?;
@@ -109,7 +126,8 @@ impl<'a> Aligner<'a> {
         if self.scan.at_string() {
             let name = self.scan.string()?;
             let found = find_variant(variants, self.scan.get(name));
-            let found = found.filter(|found| self.pass.converts || matches!(found, Found::Exact(_)));
+            let found =
+                found.filter(|found| self.pass.converts || matches!(found, Found::Exact(_)));
             body = found.map_or(*other, |found| variants[found.index()].body);
         }
         self.scan.rewind(start);
@@ -118,7 +136,9 @@ impl<'a> Aligner<'a> {
             self.enter(|_| Segment::Key(tag.wire.to_owned()));
             let stop = match tag_at {
                 Some(at) => self.wanted(names(), at),
-                None => self.misfit(Cause::Data, || format!("expected {}, but the key is missing", names())),
+                None => self.misfit(Cause::Data, || {
+                    format!("expected {}, but the key is missing", names())
+                }),
             };
             self.leave();
             stop
@@ -133,7 +153,10 @@ impl<'a> Aligner<'a> {
         byte: u8,
     ) -> Result<&'a Node, Stop> {
         let at = self.scan.pos;
-        let mut alike = variants.iter().map(|id| &self.shape[*id]).filter(|variant| could_be(variant, byte));
+        let mut alike = variants
+            .iter()
+            .map(|id| &self.shape[*id])
+            .filter(|variant| could_be(variant, byte));
         let verdict = match (variants, alike.next()) {
             ([_], _) => {
                 if node.rules.is_some() {
@@ -180,8 +203,16 @@ impl<'a> Aligner<'a> {
         }
     }
 
-    fn remembered_verdict(&mut self, node: &'a Node, variants: &'a [NodeId]) -> Result<Verdict, Stop> {
-        let pass = Pass { converts: self.pass.converts, as_serde: self.pass.as_serde, ..Pass::TRIAL };
+    fn remembered_verdict(
+        &mut self,
+        node: &'a Node,
+        variants: &'a [NodeId],
+    ) -> Result<Verdict, Stop> {
+        let pass = Pass {
+            converts: self.pass.converts,
+            as_serde: self.pass.as_serde,
+            ..Pass::TRIAL
+        };
         let key = (self.scan.pos, std::ptr::from_ref(node), pass);
         let has_parts = matches!(self.scan.peek()?, b'{' | b'[');
         let verdicts = self.unions.get_or_insert_default();
@@ -190,25 +221,45 @@ impl<'a> Aligner<'a> {
         }
         let before = verdicts.trials;
         // A variant can be its own enum, which takes no text and so would never end.
-        if verdicts.open.iter().rev().take_while(|open| open.0 == key.0).any(|open| *open == key) {
+        if verdicts
+            .open
+            .iter()
+            .rev()
+            .take_while(|open| open.0 == key.0)
+            .any(|open| *open == key)
+        {
             return Ok(Verdict::None);
         }
         verdicts.open.push(key);
         let verdict = self.verdict(variants, pass);
         let verdicts = self.unions.get_or_insert_default();
         verdicts.open.pop();
-        if has_parts && verdicts.trials - before >= TRIALS_WORTH_KEEPING && self.wrapping_at != Some(key.0) {
+        if has_parts
+            && verdicts.trials - before >= TRIALS_WORTH_KEEPING
+            && self.wrapping_at != Some(key.0)
+        {
             verdicts.known.insert(key, verdict);
             verdicts.trials = before;
         }
-        if self.scan.fault.is_some() { Err(Stop::SILENT) } else { Ok(verdict) }
+        if self.scan.fault.is_some() {
+            Err(Stop::SILENT)
+        } else {
+            Ok(verdict)
+        }
     }
 
     fn verdict(&mut self, variants: &'a [NodeId], pass: Pass) -> Verdict {
         let (shape, at) = (self.shape, self.scan.pos);
         let byte = self.scan.byte_at(at).unwrap_or_default();
         let exact = variants.iter().position(|id| {
-            could_be(&shape[*id], byte) && self.fits(&shape[*id], Pass { converts: false, ..pass })
+            could_be(&shape[*id], byte)
+                && self.fits(
+                    &shape[*id],
+                    Pass {
+                        converts: false,
+                        ..pass
+                    },
+                )
         });
         let chosen = match exact {
             Some(index) => index,
@@ -223,19 +274,30 @@ impl<'a> Aligner<'a> {
             },
         };
         // serde picks the variant again from what it is handed, and takes the first that it can.
-        let as_serde = Pass { converts: exact.is_none(), as_serde: true, ..pass };
+        let as_serde = Pass {
+            converts: exact.is_none(),
+            as_serde: true,
+            ..pass
+        };
         let is_decimal = matches!(shape[variants[chosen]].kind, Kind::Decimal { .. });
         let shadow = variants[..chosen].iter().position(|id| match byte {
-            b'{' | b'[' => !pass.as_serde && could_be(&shape[*id], byte) && self.fits(&shape[*id], as_serde),
+            b'{' | b'[' => {
+                !pass.as_serde && could_be(&shape[*id], byte) && self.fits(&shape[*id], as_serde)
+            }
             _ => is_decimal && matches!(shape[*id].kind, Kind::Text(None)),
         });
-        shadow.map_or(Verdict::Variant(chosen), |earlier| Verdict::Shadowed(earlier, chosen))
+        shadow.map_or(Verdict::Variant(chosen), |earlier| {
+            Verdict::Shadowed(earlier, chosen)
+        })
     }
 
     fn converted_verdict(&mut self, variants: &'a [NodeId], is_alike: bool) -> Option<Verdict> {
         let (shape, at) = (self.shape, self.scan.pos);
         let byte = self.scan.byte_at(at).unwrap_or_default();
-        let tried = variants.iter().enumerate().filter(|(_, id)| could_be(&shape[**id], byte) == is_alike);
+        let tried = variants
+            .iter()
+            .enumerate()
+            .filter(|(_, id)| could_be(&shape[**id], byte) == is_alike);
         let mut readings = tried.filter_map(|(index, id)| {
             self.unions.get_or_insert_default().trials += 1;
             Some((index, self.fingerprint(at, &shape[*id])?))

@@ -16,14 +16,20 @@ impl Follower {
         };
         scan.pos += offset;
         let (before, rest) = scan.text.split_at(scan.pos);
-        if let Some(Reasoning::Opens { len, closer }) = prose::reasoning_marker(rest, &outline.names) {
+        if let Some(Reasoning::Opens { len, closer }) =
+            prose::reasoning_marker(rest, &outline.names)
+        {
             (scan.pos, self.state) = (scan.pos + len, State::Reasoning(closer));
             return Ok(());
         }
         if prose::may_become_marker(rest) {
             return Err(Halt);
         }
-        let mut ahead = Scanner { pos: scan.pos + 1, streaming: true, ..Scanner::new(scan.text, 1) };
+        let mut ahead = Scanner {
+            pos: scan.pos + 1,
+            streaming: true,
+            ..Scanner::new(scan.text, 1)
+        };
         let opens = match rest.as_bytes()[0] {
             b'<' => Ok(false),
             b'{' => ahead.peek().and_then(|_| ahead.key()).map(|key| {
@@ -34,12 +40,19 @@ impl Follower {
             _ => ahead.peek().map(|byte| {
                 let is_set_apart = prose::starts_line(before) || prose::announces(before);
                 outline.list
-                    && (byte == b'{' || (outline.scalar_items && (is_set_apart || ahead.at_string())))
+                    && (byte == b'{'
+                        || (outline.scalar_items && (is_set_apart || ahead.at_string())))
             }),
         };
         match opens {
             Ok(true) => self.state = State::Value,
-            Err(Halt) if ahead.fault.is_some_and(|fault| fault.kind == FaultKind::Cut) => return Err(Halt),
+            Err(Halt)
+                if ahead
+                    .fault
+                    .is_some_and(|fault| fault.kind == FaultKind::Cut) =>
+            {
+                return Err(Halt);
+            }
             _ => scan.pos += 1,
         }
         Ok(())
@@ -55,24 +68,36 @@ pub(super) enum Inside {
 
 /// What the first member says about the object that the scanner has just entered.
 pub(super) fn look_inside(shape: &Shape, node: &Node, scan: &Scanner, is_root: bool) -> Inside {
-    let mut ahead = Scanner { pos: scan.pos, streaming: true, ..Scanner::new(scan.text, 1) };
+    let mut ahead = Scanner {
+        pos: scan.pos,
+        streaming: true,
+        ..Scanner::new(scan.text, 1)
+    };
     let mut look = || {
         let key = ahead.peek().and_then(|_| ahead.key())?;
         let (key, outline) = (ahead.get(key), shape.outline());
         let is_own = outline.any_key || name::find(outline.keys.iter(), key).is_some();
-        if is_root && ((shape.wrapped && key == ROOT_KEY) || (!is_own && is_wrapper_key(outline, key))) {
+        if is_root
+            && ((shape.wrapped && key == ROOT_KEY) || (!is_own && is_wrapper_key(outline, key)))
+        {
             return Ok(Inside::Wrapper);
         }
-        let Kind::Tagged { tag, variants, .. } = &node.kind else { return Ok(Inside::Plain) };
+        let Kind::Tagged { tag, variants, .. } = &node.kind else {
+            return Ok(Inside::Plain);
+        };
         if !tag.is(key) || ahead.peek().map(|_| !ahead.at_string())? {
             return Ok(Inside::Plain);
         }
         let name = ahead.string()?;
-        let body = find_variant(variants, ahead.get(name)).and_then(|found| variants[found.index()].body);
+        let body =
+            find_variant(variants, ahead.get(name)).and_then(|found| variants[found.index()].body);
         Ok(body.map_or(Inside::Plain, Inside::Variant))
     };
     look().unwrap_or_else(|Halt| {
-        if ahead.fault.is_some_and(|fault| fault.kind == FaultKind::Cut) {
+        if ahead
+            .fault
+            .is_some_and(|fault| fault.kind == FaultKind::Cut)
+        {
             Inside::NotYet
         } else {
             Inside::Plain

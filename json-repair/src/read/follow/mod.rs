@@ -97,15 +97,20 @@ impl Follower {
 
     /// Takes more of the reply, and gives a snapshot if there is more to show.
     pub fn push(&mut self, chunk: &str) -> Option<Snapshot> {
-        if matches!(self.state, State::Ended) || self.text.len() + chunk.len() > self.reader.max_bytes {
+        if matches!(self.state, State::Ended)
+            || self.text.len() + chunk.len() > self.reader.max_bytes
+        {
             return None;
         }
         self.text.push_str(chunk);
         if self.text.len() < self.retry_at {
             return None;
         }
-        let (text, shape, buffer) =
-            (std::mem::take(&mut self.text), Arc::clone(&self.shape), Arc::clone(&self.buffer));
+        let (text, shape, buffer) = (
+            std::mem::take(&mut self.text),
+            Arc::clone(&self.shape),
+            Arc::clone(&self.buffer),
+        );
         let scan = Scanner {
             pos: self.pos,
             streaming: true,
@@ -116,17 +121,33 @@ impl Follower {
         let mut out = lock(&buffer);
         let before = out.len();
         while !matches!(self.state, State::Ended) && self.step(&mut aligner, &mut out).is_ok() {}
-        if aligner.scan.fault.is_some_and(|fault| fault.kind != FaultKind::Cut) {
+        if aligner
+            .scan
+            .fault
+            .is_some_and(|fault| fault.kind != FaultKind::Cut)
+        {
             self.state = State::Ended;
         }
-        (self.pos, self.depth_left, self.decoded) =
-            (aligner.scan.pos, aligner.scan.depth_left, aligner.scan.decoded);
+        (self.pos, self.depth_left, self.decoded) = (
+            aligner.scan.pos,
+            aligner.scan.depth_left,
+            aligner.scan.decoded,
+        );
         let unfinished = text.len() - self.pos;
-        self.retry_at = if unfinished > 256 { text.len() + unfinished } else { 0 };
+        self.retry_at = if unfinished > 256 {
+            text.len() + unfinished
+        } else {
+            0
+        };
         self.text = text;
         (out.len() > before).then(|| {
             let quote = matches!(self.state, State::Growing(_)).then_some('"');
-            let brackets = self.frames.iter().rev().filter(|frame| !frame.hidden).map(|frame| frame.closer);
+            let brackets = self
+                .frames
+                .iter()
+                .rev()
+                .filter(|frame| !frame.hidden)
+                .map(|frame| frame.closer);
             Snapshot {
                 buffer: Arc::clone(&buffer),
                 len: out.len(),
@@ -151,7 +172,10 @@ impl Follower {
             State::Seeking => self.seek(scan, aligner.shape),
             State::Reasoning(closer) => {
                 let Some(end) = prose::find_closer(scan.rest(), closer) else {
-                    scan.pos = scan.pos.max(floor(scan.text, scan.text.len().saturating_sub(closer.len())));
+                    scan.pos = scan.pos.max(floor(
+                        scan.text,
+                        scan.text.len().saturating_sub(closer.len()),
+                    ));
                     return Err(Halt);
                 };
                 (scan.pos, self.state) = (scan.pos + end, State::Seeking);
@@ -219,10 +243,13 @@ impl Follower {
                 self.state = State::Growing(aligner.scan.open_string());
             }
             (Event::String, _) => {
-                self.state = State::Holding(start, self.due.0, depth, Some(aligner.scan.open_string()))
+                self.state =
+                    State::Holding(start, self.due.0, depth, Some(aligner.scan.open_string()))
             }
             (Event::Open(b'{'), _) if !self.skipping => self.state = State::Opening(start),
-            (Event::Open(_), Kind::List { .. } | Kind::Tuple { .. } | Kind::Any) if !self.skipping => {
+            (Event::Open(_), Kind::List { .. } | Kind::Tuple { .. } | Kind::Any)
+                if !self.skipping =>
+            {
                 self.open(self.due.0, start, ['[', ']'], out)
             }
             (Event::Open(_), _) => self.state = State::Holding(start, self.due.0, depth, None),
@@ -231,14 +258,25 @@ impl Follower {
         Ok(())
     }
 
-    fn open_object(&mut self, aligner: &Aligner, start: usize, out: &mut String) -> Result<(), Halt> {
+    fn open_object(
+        &mut self,
+        aligner: &Aligner,
+        start: usize,
+        out: &mut String,
+    ) -> Result<(), Halt> {
         let (shape, mut id) = (aligner.shape, self.due.0);
         let node = |id: Expected| id.map_or(&ANY, |id| shape.present(id));
         if self.frames.is_empty() || matches!(node(id).kind, Kind::Tagged { .. }) {
             match look_inside(shape, node(id), &aligner.scan, self.frames.is_empty()) {
                 Inside::NotYet => return Err(Halt),
                 Inside::Wrapper => {
-                    self.frames.push(Frame { node: id, start, closer: '}', count: 0, hidden: true });
+                    self.frames.push(Frame {
+                        node: id,
+                        start,
+                        closer: '}',
+                        count: 0,
+                        hidden: true,
+                    });
                     self.state = State::Value;
                     return Ok(());
                 }
@@ -255,21 +293,34 @@ impl Follower {
         Ok(())
     }
 
-    fn open(&mut self, node: Expected, start: usize, [opener, closer]: [char; 2], out: &mut String) {
+    fn open(
+        &mut self,
+        node: Expected,
+        start: usize,
+        [opener, closer]: [char; 2],
+        out: &mut String,
+    ) {
         self.begin_value(out);
         out.push(opener);
         self.start.get_or_insert(start);
-        self.frames.push(Frame { node, start, closer, count: 0, hidden: false });
+        self.frames.push(Frame {
+            node,
+            start,
+            closer,
+            count: 0,
+            hidden: false,
+        });
         self.state = State::Value;
     }
 
     fn key(&mut self, shape: &Shape, key: &str) {
-        let Some(frame) = self.frames.last().filter(|frame| !frame.hidden) else { return };
+        let Some(frame) = self.frames.last().filter(|frame| !frame.hidden) else {
+            return;
+        };
         let member = match frame.node.map_or(&ANY.kind, |id| &shape.present(id).kind) {
             Kind::Object(object) => match (object.find(key), object.rest) {
-                (Some(found), _) => {
-                    Some(&object.fields[found.index()]).map(|field| (Some(field.node), field.name.wire))
-                }
+                (Some(found), _) => Some(&object.fields[found.index()])
+                    .map(|field| (Some(field.node), field.name.wire)),
                 (None, Rest::Kept { value, .. }) => Some((Some(value), key)),
                 (None, _) => None,
             },
@@ -295,7 +346,13 @@ impl Follower {
     }
 
     /// Shows the finished value at `start`, converted as a whole read would.
-    fn show_whole(&mut self, aligner: &mut Aligner, start: usize, node: Expected, out: &mut String) {
+    fn show_whole(
+        &mut self,
+        aligner: &mut Aligner,
+        start: usize,
+        node: Expected,
+        out: &mut String,
+    ) {
         let (shape, end) = (aligner.shape, aligner.scan.mark());
         self.state = State::Value;
         if !std::mem::take(&mut self.skipping) {
@@ -320,11 +377,16 @@ impl Follower {
 
     /// Whether `text` is the `null` that a dialect has for a field left to its default.
     fn means_default(&self, shape: &Shape, text: &str) -> bool {
-        let holder = self.frames.last().and_then(|frame| frame.node).map(|id| &shape.present(id).kind);
+        let holder = self
+            .frames
+            .last()
+            .and_then(|frame| frame.node)
+            .map(|id| &shape.present(id).kind);
         let is_due = |field: &Field| {
             field.absent == Absent::DefaultAsNull && Some(quoted(field.name.wire)) == self.due.1
         };
-        text == "null" && matches!(holder, Some(Kind::Object(object)) if object.fields.iter().any(is_due))
+        text == "null"
+            && matches!(holder, Some(Kind::Object(object)) if object.fields.iter().any(is_due))
     }
 
     fn is_in_root_list(&self) -> bool {
@@ -339,7 +401,8 @@ impl Follower {
     }
 
     fn finish_value(&mut self, end: usize) {
-        self.items.extend(self.string_item.take().map(|start| start..end));
+        self.items
+            .extend(self.string_item.take().map(|start| start..end));
         if self.frames.iter().all(|frame| frame.hidden) {
             self.state = State::Ended;
         }
@@ -354,7 +417,10 @@ fn next_event(events: &mut Events, scan: &mut Scanner) -> Result<(Event, usize),
 }
 
 fn floor(text: &str, at: usize) -> usize {
-    (0..=at).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0)
+    (0..=at)
+        .rev()
+        .find(|&at| text.is_char_boundary(at))
+        .unwrap_or(0)
 }
 
 fn item_node(shape: &Shape, frame: &Frame) -> Expected {

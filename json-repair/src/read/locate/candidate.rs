@@ -53,11 +53,18 @@ impl Search<'_, '_> {
             survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
             self.aligner.scan.rewind(mark);
         }
-        let mut found = Answer { value, span: at..end, is_built: false, first_repair, meaning: None };
+        let mut found = Answer {
+            value,
+            span: at..end,
+            is_built: false,
+            first_repair,
+            meaning: None,
+        };
         let is_related = (shape.wrapped && value != at) || self.is_related(value, &survey);
         let is_echo = survey.is_echo(shape, self.text);
         // A type that ignores unknown keys would take any object, and read nothing from it.
-        let would_be_empty = self.outline.ignores_keys && survey.keys > 0 && survey.outer_shared == 0;
+        let would_be_empty =
+            self.outline.ignores_keys && survey.keys > 0 && survey.outer_shared == 0;
         let may_fit = (is_related || !survey.is_json()) && !would_be_empty;
         if may_fit && self.answer.is_none() {
             if value != at && !shape.wrapped {
@@ -67,15 +74,19 @@ impl Search<'_, '_> {
             found.is_built = self.try_build(value);
             (self.aligner.scan.depth_left, self.aligner.scan.fault) = (depth_left, None);
         }
-        let is_rival =
-            is_related && (!is_echo || (self.answer.is_some() && self.aligner.fits_shape(value, self.root)));
+        let is_rival = is_related
+            && (!is_echo || (self.answer.is_some() && self.aligner.fits_shape(value, self.root)));
         if found.is_built || is_rival {
             return self.accept(found);
         }
         self.aligner.scan.rewind(mark);
         self.aligner.scan.note(at, FixKind::OtherJson);
         if matches!(self.fallback, Refusal::NoJson | Refusal::Echo) {
-            self.fallback = if is_echo { Refusal::Echo } else { Refusal::Unrelated(found) };
+            self.fallback = if is_echo {
+                Refusal::Echo
+            } else {
+                Refusal::Unrelated(found)
+            };
         }
         Ok(end)
     }
@@ -86,7 +97,8 @@ impl Search<'_, '_> {
             _ if survey.keys > 0 => outline.any_key || survey.shares_keys(outline),
             b'{' => outline.any_key || outline.fewest_keys == Some(0),
             b'[' => {
-                outline.scalar_items || (outline.list && self.text[at + 1..].trim_start().starts_with(']'))
+                outline.scalar_items
+                    || (outline.list && self.text[at + 1..].trim_start().starts_with(']'))
             }
             _ => true,
         }
@@ -95,7 +107,9 @@ impl Search<'_, '_> {
     /// Something that opens with a bracket and is not JSON.
     #[cold]
     fn broken(&mut self, at: usize, survey: &Survey, fault: Fault) -> Result<usize, Fault> {
-        let FaultKind::Syntax(..) = fault.kind else { return Err(fault) };
+        let FaultKind::Syntax(..) = fault.kind else {
+            return Err(fault);
+        };
         let (before, rest) = self.text.split_at(at);
         let passed = &self.text[at..fault.at];
         let is_number_list = self.outline.scalar_items
@@ -111,7 +125,14 @@ impl Search<'_, '_> {
         }
         let Some(len) = prose::rough_len(rest) else {
             let is_cut = !self.text[fault.at..].contains(['}', ']']);
-            return Err(if is_cut { Fault { at: self.text.len(), kind: FaultKind::Cut } } else { fault });
+            return Err(if is_cut {
+                Fault {
+                    at: self.text.len(),
+                    kind: FaultKind::Cut,
+                }
+            } else {
+                fault
+            });
         };
         let is_related = self.outline.any_key
             || survey.shares_keys(self.outline)
@@ -131,7 +152,8 @@ impl Search<'_, '_> {
     #[inline]
     fn accept(&mut self, mut found: Answer) -> Result<usize, Fault> {
         if found.span != (0..self.text.len()) {
-            if context::is_alternative(&self.text[..found.span.start], &self.text[found.span.end..]) {
+            if context::is_alternative(&self.text[..found.span.start], &self.text[found.span.end..])
+            {
                 return self.alternative(found);
             }
             self.check_surroundings(&mut found)?;
@@ -148,7 +170,9 @@ impl Search<'_, '_> {
     #[cold]
     fn alternative(&mut self, found: Answer) -> Result<usize, Fault> {
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-        if !squeezed(self.aligner.shape.sketch()).contains(&squeezed(&self.text[found.span.clone()])) {
+        if !squeezed(self.aligner.shape.sketch())
+            .contains(&squeezed(&self.text[found.span.clone()]))
+        {
             return Err(syntax(found.span.start, TWO_ANSWERS, Cause::Data));
         }
         self.aligner.scan.note(found.span.start, FixKind::OtherJson);
@@ -176,18 +200,29 @@ impl Search<'_, '_> {
                 }
                 Some(b'}' | b']') => {
                     self.aligner.scan.note(at, FixKind::SurplusBracket);
-                    found.first_repair.get_or_insert((at, FixKind::SurplusBracket));
+                    found
+                        .first_repair
+                        .get_or_insert((at, FixKind::SurplusBracket));
                     found.span.end = at + 1;
                 }
                 Some(b'"') if at == found.span.end => {
                     // After `"}`, this quote may be the real end of the last string.
                     let last = self.text[..at].trim_end_matches(['}', ']']);
-                    let is_stray =
-                        before.ends_with('"') || (!last.ends_with('"') && prose::ends_line(&after[1..]));
-                    return if is_stray { Ok(()) } else { Err(syntax(at, AFTER_CLOSE, Cause::Form)) };
+                    let is_stray = before.ends_with('"')
+                        || (!last.ends_with('"') && prose::ends_line(&after[1..]));
+                    return if is_stray {
+                        Ok(())
+                    } else {
+                        Err(syntax(at, AFTER_CLOSE, Cause::Form))
+                    };
                 }
                 None | Some(b'`' | b'<') => return Ok(()),
-                _ if context::continues(after, self.text.as_bytes()[found.value] == b'[', self.outline) => {
+                _ if context::continues(
+                    after,
+                    self.text.as_bytes()[found.value] == b'[',
+                    self.outline,
+                ) =>
+                {
                     return Err(syntax(at, AFTER_CLOSE, Cause::Form));
                 }
                 _ => return Ok(()),
@@ -197,8 +232,9 @@ impl Search<'_, '_> {
 
     #[cold]
     fn compare(&mut self, mut first: Answer, second: &Answer) {
-        let is_same =
-            self.conflict.is_some() || self.text[first.span.clone()] == self.text[second.span.clone()] || {
+        let is_same = self.conflict.is_some()
+            || self.text[first.span.clone()] == self.text[second.span.clone()]
+            || {
                 let meaning = *first
                     .meaning
                     .get_or_insert_with(|| self.aligner.fingerprint_or_raw(first.value, self.root));
@@ -208,7 +244,9 @@ impl Search<'_, '_> {
         if !is_same {
             self.conflict = Some(syntax(second.span.start, TWO_ANSWERS, Cause::Data));
         }
-        self.aligner.scan.note(second.span.start, FixKind::RepeatedAnswer);
+        self.aligner
+            .scan
+            .note(second.span.start, FixKind::RepeatedAnswer);
         self.answer = Some(first);
     }
 }

@@ -48,10 +48,14 @@ impl From<Fault> for Refusal {
 }
 
 fn syntax(at: usize, message: &'static str, cause: Cause) -> Fault {
-    Fault { at, kind: FaultKind::Syntax(message, cause) }
+    Fault {
+        at,
+        kind: FaultKind::Syntax(message, cause),
+    }
 }
 
-const AFTER_CLOSE: &str = "expected the value to end at its closing bracket, but more of it follows";
+const AFTER_CLOSE: &str =
+    "expected the value to end at its closing bracket, but more of it follows";
 
 struct Search<'s, 'a> {
     aligner: &'s mut Aligner<'a>,
@@ -107,9 +111,13 @@ pub(super) fn answer<'s>(
     }
     match (search.conflict, search.answer) {
         (Some(fault), _) => Err(fault.into()),
-        (_, Some(Answer { first_repair: Some((at, kind)), .. })) if !search.aligner.converts() => {
-            Err(Refusal::NotStrict(at, kind))
-        }
+        (
+            _,
+            Some(Answer {
+                first_repair: Some((at, kind)),
+                ..
+            }),
+        ) if !search.aligner.converts() => Err(Refusal::NotStrict(at, kind)),
         (_, answer) => answer.ok_or(search.fallback),
     }
 }
@@ -138,13 +146,25 @@ impl Search<'_, '_> {
         if matches!(bytes[from], b'{' | b'[') {
             return from;
         }
-        let bracket = || memchr::memchr3(b'{', b'[', b'<', &bytes[from..]).map(|offset| from + offset);
+        let bracket =
+            || memchr::memchr3(b'{', b'[', b'<', &bytes[from..]).map(|offset| from + offset);
         let any_value = || {
             (from..bytes.len()).find(|&at| match bytes[at] {
                 b'{' | b'[' | b'<' => true,
-                b'"' | b'\'' | 0xe2 | b'-' | b'0'..=b'9' | b't' | b'f' | b'n' | b'T' | b'F' | b'N' => {
+                b'"'
+                | b'\''
+                | 0xe2
+                | b'-'
+                | b'0'..=b'9'
+                | b't'
+                | b'f'
+                | b'n'
+                | b'T'
+                | b'F'
+                | b'N' => {
                     let before = &self.text[..at];
-                    let is_choice = matches!(self.root.kind, Kind::Choice { .. } | Kind::External { .. });
+                    let is_choice =
+                        matches!(self.root.kind, Kind::Choice { .. } | Kind::External { .. });
                     !before.ends_with(|c: char| !is_space(c) && c != '>' && c != '`')
                         && (prose::starts_line(before)
                             || (is_choice && bytes[at] == b'"' && prose::announces(before)))
@@ -152,14 +172,24 @@ impl Search<'_, '_> {
                 _ => false,
             })
         };
-        if self.outline.scalar { any_value() } else { bracket() }.unwrap_or(bytes.len())
+        if self.outline.scalar {
+            any_value()
+        } else {
+            bracket()
+        }
+        .unwrap_or(bytes.len())
     }
 
     fn prose(&mut self, span: Range<usize>) -> Result<(), Fault> {
         let passed = &self.text[span.clone()];
         if let Some(fixes) = &mut self.aligner.scan.fixes {
-            let is_new = fixes.last().is_none_or(|(_, kind)| *kind != FixKind::SurroundingText)
-                || self.answer.as_ref().is_some_and(|answer| answer.span.end == span.start);
+            let is_new = fixes
+                .last()
+                .is_none_or(|(_, kind)| *kind != FixKind::SurroundingText)
+                || self
+                    .answer
+                    .as_ref()
+                    .is_some_and(|answer| answer.span.end == span.start);
             let word = passed.find(|c| !is_space(c)).filter(|_| is_new);
             fixes.extend(word.map(|offset| (span.start + offset, FixKind::SurroundingText)));
         }
@@ -185,16 +215,21 @@ impl Search<'_, '_> {
             Some(Reasoning::Opens { len, closer }) => {
                 let inside = prose::find_closer(&self.text[at + len..], &closer);
                 self.aligner.scan.note(at, FixKind::Reasoning);
-                inside
-                    .map(|inside| at + len + inside)
-                    .ok_or(Fault { at: self.text.len(), kind: FaultKind::Cut })
+                inside.map(|inside| at + len + inside).ok_or(Fault {
+                    at: self.text.len(),
+                    kind: FaultKind::Cut,
+                })
             }
             Some(Reasoning::Closes { len }) => {
                 // Everything so far was a draft.
                 self.aligner.scan.rewind(self.origin);
                 self.aligner.scan.note(0, FixKind::Reasoning);
-                (self.answer, self.conflict, self.fallback, self.open_brackets.0) =
-                    (None, None, Refusal::NoJson, 0);
+                (
+                    self.answer,
+                    self.conflict,
+                    self.fallback,
+                    self.open_brackets.0,
+                ) = (None, None, Refusal::NoJson, 0);
                 Ok(at + len)
             }
             None => Ok(at + 1),
@@ -204,11 +239,17 @@ impl Search<'_, '_> {
     /// A fault is forgiven if it lies in a reasoning block whose opening tag was in the prompt.
     #[cold]
     fn past_reasoning(&mut self, fault: Fault) -> Result<usize, Fault> {
-        let FaultKind::Syntax(..) = fault.kind else { return Err(fault) };
+        let FaultKind::Syntax(..) = fault.kind else {
+            return Err(fault);
+        };
         let mut tags = memchr::memchr2_iter(b'<', b'[', &self.text.as_bytes()[fault.at..])
             .map(|offset| fault.at + offset);
-        match tags.find_map(|at| Some((at, prose::reasoning_marker(&self.text[at..], &self.outline.names)?)))
-        {
+        match tags.find_map(|at| {
+            Some((
+                at,
+                prose::reasoning_marker(&self.text[at..], &self.outline.names)?,
+            ))
+        }) {
             Some((at, Reasoning::Closes { .. })) => self.reasoning(at),
             _ => Err(fault),
         }
@@ -230,13 +271,22 @@ impl Search<'_, '_> {
         match fault {
             None if is_whole && prose::ends_line(&self.text[end..]) => self.candidate(at),
             Some(fault)
-                if is_string && (fault.kind == FaultKind::Cut || self.text[..at].trim_end().is_empty()) =>
+                if is_string
+                    && (fault.kind == FaultKind::Cut || self.text[..at].trim_end().is_empty()) =>
             {
                 Err(fault)
             }
             _ => {
-                let next = if is_string { fault.map_or(end, |fault| fault.at) } else { at };
-                let next = if self.text[at..next].contains(['{', '[']) { at } else { next };
+                let next = if is_string {
+                    fault.map_or(end, |fault| fault.at)
+                } else {
+                    at
+                };
+                let next = if self.text[at..next].contains(['{', '[']) {
+                    at
+                } else {
+                    next
+                };
                 let next = next.max(at + self.text[at..].chars().next().map_or(1, char::len_utf8));
                 self.prose(at..next).map(|()| next)
             }
@@ -252,15 +302,22 @@ impl Search<'_, '_> {
         if matches!(rest.as_bytes(), [b'{', b'"', ..] | [_, b'\n' | b'{', ..]) {
             return self.candidate(at);
         }
-        if let Some(len) = prose::prose_like_len(rest).filter(|&len| !self.stands_as_answer(at..at + len)) {
+        if let Some(len) =
+            prose::prose_like_len(rest).filter(|&len| !self.stands_as_answer(at..at + len))
+        {
             self.prose(at..at + 1)?;
             return Ok(at + len);
         }
         let is_subscript = rest.starts_with("[\"")
             && before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == ')')
             && !prose::starts_line(before);
-        let is_reference = matches!(rest.as_bytes(), [_, b'#', next, ..] if next.is_ascii_alphanumeric());
-        if is_subscript || is_reference { self.open_in_prose(at, at + 1, 1) } else { self.candidate(at) }
+        let is_reference =
+            matches!(rest.as_bytes(), [_, b'#', next, ..] if next.is_ascii_alphanumeric());
+        if is_subscript || is_reference {
+            self.open_in_prose(at, at + 1, 1)
+        } else {
+            self.candidate(at)
+        }
     }
 
     /// Whether the quote at `at` opens a string that holds JSON.
@@ -280,8 +337,11 @@ impl Search<'_, '_> {
 
     /// Whether a bracket that prose could have is set apart as the answer.
     fn stands_as_answer(&self, span: Range<usize>) -> bool {
-        let (before, bracket, after) =
-            (&self.text[..span.start], &self.text[span.clone()], &self.text[span.end..]);
+        let (before, bracket, after) = (
+            &self.text[..span.start],
+            &self.text[span.clone()],
+            &self.text[span.end..],
+        );
         if prose::starts_line(before) && prose::ends_line(after) {
             return true;
         }

@@ -11,7 +11,14 @@ fn is_inline_space(c: char) -> bool {
 }
 
 /// A tag whose name has one of these in it holds reasoning.
-const REASONING_WORDS: [&str; 6] = ["think", "thought", "reasoning", "reflection", "scratch", "monologue"];
+const REASONING_WORDS: [&str; 6] = [
+    "think",
+    "thought",
+    "reasoning",
+    "reflection",
+    "scratch",
+    "monologue",
+];
 
 /// Reasoning markers that are not XML tags.
 const MARKERS: [(&str, &str); 3] = [
@@ -30,9 +37,15 @@ pub(in crate::read) enum Reasoning {
 /// The reasoning marker that `text` starts with. A tag that names the wanted type wraps the answer.
 pub(in crate::read) fn reasoning_marker(text: &str, type_names: &[&str]) -> Option<Reasoning> {
     if let Some((opener, closer)) = MARKERS.iter().find(|(opener, _)| text.starts_with(opener)) {
-        return Some(Reasoning::Opens { len: opener.len(), closer: (*closer).to_owned() });
+        return Some(Reasoning::Opens {
+            len: opener.len(),
+            closer: (*closer).to_owned(),
+        });
     }
-    if let Some((_, closer)) = MARKERS[1..].iter().find(|(_, closer)| text.starts_with(closer)) {
+    if let Some((_, closer)) = MARKERS[1..]
+        .iter()
+        .find(|(_, closer)| text.starts_with(closer))
+    {
         return Some(Reasoning::Closes { len: closer.len() });
     }
     let inside = text.strip_prefix('<')?;
@@ -44,16 +57,22 @@ pub(in crate::read) fn reasoning_marker(text: &str, type_names: &[&str]) -> Opti
     let name = inside[..end].trim_start_matches('/').split(' ').next()?;
     let is = |known: &&str| known.eq_ignore_ascii_case(name);
     let has = |word: &&str| {
-        name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+        name.as_bytes()
+            .windows(word.len())
+            .any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
     };
     let is_block = !inside[..end].ends_with('/')
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-:".contains(&byte));
-    (is_block && (REASONING_WORDS.iter().any(has) || is(&"analysis")) && !type_names.iter().any(is)).then(
-        || match inside.starts_with('/') {
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-:".contains(&byte));
+    (is_block && (REASONING_WORDS.iter().any(has) || is(&"analysis")) && !type_names.iter().any(is))
+        .then(|| match inside.starts_with('/') {
             true => Reasoning::Closes { len: end + 2 },
-            false => Reasoning::Opens { len: end + 2, closer: format!("</{name}>") },
-        },
-    )
+            false => Reasoning::Opens {
+                len: end + 2,
+                closer: format!("</{name}>"),
+            },
+        })
 }
 
 /// Whether `text` is too short to tell if it starts with a reasoning marker.
@@ -66,9 +85,13 @@ pub(in crate::read) fn may_become_marker(text: &str) -> bool {
 /// The end of the first `closer` in `text`.
 pub(in crate::read) fn find_closer(text: &str, closer: &str) -> Option<usize> {
     let (text, closer) = (text.as_bytes(), closer.as_bytes());
-    let matches =
-        |&at: &usize| text.get(at..at + closer.len()).is_some_and(|found| found.eq_ignore_ascii_case(closer));
-    memchr::memchr_iter(closer[0], text).find(matches).map(|at| at + closer.len())
+    let matches = |&at: &usize| {
+        text.get(at..at + closer.len())
+            .is_some_and(|found| found.eq_ignore_ascii_case(closer))
+    };
+    memchr::memchr_iter(closer[0], text)
+        .find(matches)
+        .map(|at| at + closer.len())
 }
 
 /// Whether only a fence or tags come between the start of the line and the end of `before`.
@@ -78,7 +101,9 @@ pub(in crate::read) fn starts_line(before: &str) -> bool {
         before = before.trim_end_matches(is_inline_space);
         if before.is_empty()
             || before.ends_with('\n')
-            || before.trim_end_matches(char::is_alphanumeric).ends_with("```")
+            || before
+                .trim_end_matches(char::is_alphanumeric)
+                .ends_with("```")
         {
             return true;
         }
@@ -86,7 +111,10 @@ pub(in crate::read) fn starts_line(before: &str) -> bool {
             .ends_with('>')
             .then(|| before.bytes().rev().take(64).position(|byte| byte == b'<'))
             .flatten();
-        before = match (before.strip_suffix('`'), tag.map(|back| before.split_at(before.len() - back - 1))) {
+        before = match (
+            before.strip_suffix('`'),
+            tag.map(|back| before.split_at(before.len() - back - 1)),
+        ) {
             (Some(outside), _) => outside,
             (_, Some((_, tag))) if tag.starts_with("</") || tag.starts_with("<|") => return true,
             (_, Some((outside, _))) => outside,
@@ -102,21 +130,32 @@ pub(super) fn ends_line(after: &str) -> bool {
     let after = if after.starts_with("```") {
         ""
     } else {
-        after.trim_start_matches('`').trim_start_matches(is_inline_space)
+        after
+            .trim_start_matches('`')
+            .trim_start_matches(is_inline_space)
     };
     after.is_empty() || after.starts_with(['\n', '<'])
 }
 
 /// Whether `before` ends by announcing something, as `The list:` does.
 pub(in crate::read) fn announces(before: &str) -> bool {
-    before.trim_end_matches(|c| is_inline_space(c) || c == '`' || c == '*').ends_with([':', '：', '='])
+    before
+        .trim_end_matches(|c| is_inline_space(c) || c == '`' || c == '*')
+        .ends_with([':', '：', '='])
 }
 
 /// The length of a bracket such as `[1]`, `[2, 3]`, `[ ]` or `{}`, which prose has too.
 pub(super) fn prose_like_len(text: &str) -> Option<usize> {
-    let (closer, allowed): (u8, &[u8]) =
-        if text.starts_with('[') { (b']', b"0123456789,.- ") } else { (b'}', b" ") };
-    let inside = text.bytes().skip(1).take_while(|byte| allowed.contains(byte)).count();
+    let (closer, allowed): (u8, &[u8]) = if text.starts_with('[') {
+        (b']', b"0123456789,.- ")
+    } else {
+        (b'}', b" ")
+    };
+    let inside = text
+        .bytes()
+        .skip(1)
+        .take_while(|byte| allowed.contains(byte))
+        .count();
     (text.as_bytes().get(inside + 1) == Some(&closer)).then_some(inside + 2)
 }
 
@@ -139,7 +178,10 @@ pub(super) fn rough_len(text: &str) -> Option<usize> {
 
 /// The word or quoted key that `text` ends with, ahead of a colon that was cut off.
 pub(super) fn last_key(text: &str) -> &str {
-    let text = text
-        .trim_end_matches(|c: char| c.is_ascii() && (is_blank(c as u8) || c == '"' || c == '\'') || c == '”');
-    &text[text.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-').len()..]
+    let text = text.trim_end_matches(|c: char| {
+        c.is_ascii() && (is_blank(c as u8) || c == '"' || c == '\'') || c == '”'
+    });
+    &text[text
+        .trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-')
+        .len()..]
 }

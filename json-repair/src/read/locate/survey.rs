@@ -19,16 +19,21 @@ pub(super) struct Survey {
 }
 
 const TYPE_WORDS: [&str; 13] = [
-    "string", "str", "text", "integer", "int", "number", "float", "decimal", "boolean", "bool", "any",
-    "array", "object",
+    "string", "str", "text", "integer", "int", "number", "float", "decimal", "boolean", "bool",
+    "any", "array", "object",
 ];
 
 fn is_type_word(word: &str) -> bool {
-    TYPE_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
+    TYPE_WORDS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(word))
 }
 
 pub(super) fn is_key(outline: &Outline, key: &str) -> bool {
-    outline.keys.iter().any(|known| name::find([known].into_iter(), key).is_some())
+    outline
+        .keys
+        .iter()
+        .any(|known| name::find([known].into_iter(), key).is_some())
 }
 
 impl Survey {
@@ -52,14 +57,18 @@ impl Survey {
                     && (is_outer || !survey.shares_keys(outline))
                     && is_key(outline, text)
                 {
-                    *(if is_outer { &mut survey.outer_shared } else { &mut survey.inner_shared }) += 1;
+                    *(if is_outer {
+                        &mut survey.outer_shared
+                    } else {
+                        &mut survey.inner_shared
+                    }) += 1;
                 }
             }
             Event::String => {
                 survey.strings += 1;
                 survey.schema_marks |= u8::from(after_type && matches!(text, "object" | "array"));
-                survey.has_data =
-                    survey.has_data || !(text.contains('|') || is_type_word(text.trim_matches(['<', '>'])));
+                survey.has_data = survey.has_data
+                    || !(text.contains('|') || is_type_word(text.trim_matches(['<', '>'])));
             }
             Event::Number | Event::Literal => survey.has_data = true,
             Event::Open(_) | Event::Close => {}
@@ -85,7 +94,9 @@ impl Survey {
             return is_schema || (self.strings > 0 && !self.has_data);
         };
         let rest = &text[fault.at..];
-        let word = &rest[..rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len())];
+        let word = &rest[..rest
+            .find(|c: char| !c.is_alphanumeric())
+            .unwrap_or(rest.len())];
         rest.starts_with(['|', '?'])
             || is_type_word(word)
             || shape.nodes.iter().any(|node| node.name == Some(word))
@@ -94,5 +105,8 @@ impl Survey {
 
 /// Whether text that is not JSON has one of the type's keys before a colon.
 pub(super) fn mentions_key(outline: &Outline, text: &str) -> bool {
-    text.split([':', '：']).rev().skip(1).any(|before| is_key(outline, last_key(before)))
+    text.split([':', '：'])
+        .rev()
+        .skip(1)
+        .any(|before| is_key(outline, last_key(before)))
 }

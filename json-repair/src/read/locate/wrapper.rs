@@ -5,7 +5,14 @@ use crate::read::scan::{Halt, Scanner};
 use crate::shape::name::fold;
 use crate::shape::{Outline, ROOT_KEY, Shape};
 
-const NEUTRAL_KEYS: [&str; 6] = ["data", "result", "response", "output", "properties", "arguments"];
+const NEUTRAL_KEYS: [&str; 6] = [
+    "data",
+    "result",
+    "response",
+    "output",
+    "properties",
+    "arguments",
+];
 
 pub(in crate::read) fn is_wrapper_key(outline: &Outline, key: &str) -> bool {
     let key = fold(key);
@@ -63,7 +70,9 @@ fn one_layer(
         [(key, at, _)] if asked && !in_list && key == ROOT_KEY => Some(*at),
         _ if !converts || outline.any_key => None,
         [(key, at, _)]
-            if is_wrapper_key(outline, key) && !is_key(outline, key) && !(in_list && outline.list) =>
+            if is_wrapper_key(outline, key)
+                && !is_key(outline, key)
+                && !(in_list && outline.list) =>
         {
             Some(*at)
         }

@@ -25,16 +25,29 @@ impl Seen {
         self.any?;
         if closer == b']' {
             // Where an item would stand, the wording (and its language) does not matter.
-            let in_place = self.own_line.or(self.block.or(self.goes_on).filter(|_| vacant)).filter(|_| last);
+            let in_place = self
+                .own_line
+                .or(self.block.or(self.goes_on).filter(|_| vacant))
+                .filter(|_| last);
             return self.says_omitted.or(self.hints_omitted).or(in_place);
         }
         let apart = self.own_line.is_some() || (last && vacant);
-        self.says_omitted.filter(|_| apart || last).or(self.hints_omitted.filter(|_| apart && last))
+        self.says_omitted
+            .filter(|_| apart || last)
+            .or(self.hints_omitted.filter(|_| apart && last))
     }
 
     fn add(&mut self, at: usize, body: &str, is_block: bool, on_own_line: bool) {
-        const SAYS: [&str; 8] =
-            ["omitted", "truncated", "etc", "brevity", "snip", "snipped", "elided", "skipped"];
+        const SAYS: [&str; 8] = [
+            "omitted",
+            "truncated",
+            "etc",
+            "brevity",
+            "snip",
+            "snipped",
+            "elided",
+            "skipped",
+        ];
         const HINTS: [&str; 10] = [
             "more",
             "rest",
@@ -48,17 +61,23 @@ impl Seen {
             "continued",
         ];
         const GOES_ON: [&str; 16] = [
-            "and ", "plus ", "+", "same ", "similar", "likewise", "many ", "several ", "add ", "insert ",
-            "todo", "und ", "usw", "et ", "y ", "и ",
+            "and ", "plus ", "+", "same ", "similar", "likewise", "many ", "several ", "add ",
+            "insert ", "todo", "und ", "usw", "et ", "y ", "и ",
         ];
         let has = |list: &[&str]| {
             body.split(|c: char| !c.is_alphabetic())
                 .any(|word| list.iter().any(|known| known.eq_ignore_ascii_case(word)))
         };
-        let says = has(&SAYS) || ["...", "…", "and so on", "省略"].iter().any(|mark| body.contains(mark));
+        let says = has(&SAYS)
+            || ["...", "…", "and so on", "省略"]
+                .iter()
+                .any(|mark| body.contains(mark));
         let lead = body.trim_start().to_lowercase();
         let goes_on = GOES_ON.iter().any(|start| lead.starts_with(start))
-            || (!lead.is_ascii() && ["其", "更多", "など", "他"].iter().any(|word| lead.contains(word)));
+            || (!lead.is_ascii()
+                && ["其", "更多", "など", "他"]
+                    .iter()
+                    .any(|word| lead.contains(word)));
         self.goes_on = self.goes_on.or(goes_on.then_some(at));
         self.any.get_or_insert(at);
         self.block = self.block.or(is_block.then_some(at));
@@ -79,7 +98,9 @@ impl Scanner<'_> {
     pub(super) fn peek_past_comments(&mut self, seen: &mut Seen) -> Result<u8, Halt> {
         loop {
             let from = self.pos;
-            let Some(byte) = self.skip_blanks() else { return Err(self.cut()) };
+            let Some(byte) = self.skip_blanks() else {
+                return Err(self.cut());
+            };
             if byte.is_ascii() && byte != b'/' && byte != b'#' {
                 return Ok(byte);
             }
@@ -91,13 +112,20 @@ impl Scanner<'_> {
                     return Err(self.cut());
                 };
                 (&inside[..end], end + 4, true)
-            } else if let Some(space) = rest.chars().next().filter(|&c| c.is_whitespace() || c == '\u{feff}')
+            } else if let Some(space) = rest
+                .chars()
+                .next()
+                .filter(|&c| c.is_whitespace() || c == '\u{feff}')
             {
                 self.repair(at, FixKind::OddSpace);
                 self.pos += space.len_utf8();
                 continue;
             } else {
-                return if rest == "/" { Err(self.cut()) } else { Ok(byte) };
+                return if rest == "/" {
+                    Err(self.cut())
+                } else {
+                    Ok(byte)
+                };
             };
             seen.add(at, body, is_block, self.text[from..at].contains('\n'));
             self.repair(at, FixKind::Comment);

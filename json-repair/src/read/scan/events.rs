@@ -62,7 +62,11 @@ impl Events {
 
     /// Reads one whole value. `see` gets each event, and the text of each key and string.
     #[inline]
-    pub fn run(&mut self, scan: &mut Scanner, mut see: impl FnMut(&Self, Event, &str)) -> Result<(), Halt> {
+    pub fn run(
+        &mut self,
+        scan: &mut Scanner,
+        mut see: impl FnMut(&Self, Event, &str),
+    ) -> Result<(), Halt> {
         self.closers.clear();
         loop {
             let event = self.next(scan)?;

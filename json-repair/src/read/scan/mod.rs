@@ -111,12 +111,18 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn mark(&self) -> Mark {
         let fixes = self.fixes.as_ref().map_or(0, Vec::len);
-        Mark { pos: self.pos, depth_left: self.depth_left, fixes, first_repair: self.first_repair }
+        Mark {
+            pos: self.pos,
+            depth_left: self.depth_left,
+            fixes,
+            first_repair: self.first_repair,
+        }
     }
 
     #[inline]
     pub fn rewind(&mut self, mark: Mark) {
-        (self.pos, self.depth_left, self.first_repair) = (mark.pos, mark.depth_left, mark.first_repair);
+        (self.pos, self.depth_left, self.first_repair) =
+            (mark.pos, mark.depth_left, mark.first_repair);
         if let Some(fixes) = &mut self.fixes {
             fixes.truncate(mark.fixes);
         }
@@ -151,11 +157,20 @@ impl<'a> Scanner<'a> {
     fn syntax(&mut self, at: usize, message: &'static str, cause: Cause) -> Halt {
         let rest = &self.text[at..];
         if rest.starts_with("...") || rest.starts_with('…') {
-            return self
-                .halt(at, FaultKind::Syntax("expected every item written out, got dots", Cause::Absent));
+            return self.halt(
+                at,
+                FaultKind::Syntax("expected every item written out, got dots", Cause::Absent),
+            );
         }
         let is_closing_fence = rest.starts_with("```");
-        self.halt(at, if is_closing_fence { FaultKind::Cut } else { FaultKind::Syntax(message, cause) })
+        self.halt(
+            at,
+            if is_closing_fence {
+                FaultKind::Cut
+            } else {
+                FaultKind::Syntax(message, cause)
+            },
+        )
     }
 
     #[inline(always)]
@@ -251,7 +266,13 @@ impl<'a> Scanner<'a> {
             }
             b'}' => return Err(self.syntax(self.pos, "expected `]`, got `}`", Cause::Form)),
             b']' => return Err(self.syntax(self.pos, "expected `}`, got `]`", Cause::Form)),
-            b',' => return Err(self.syntax(self.pos, "expected a value before this comma", Cause::Absent)),
+            b',' => {
+                return Err(self.syntax(
+                    self.pos,
+                    "expected a value before this comma",
+                    Cause::Absent,
+                ));
+            }
             _ if first || comma.is_some() => {}
             _ => self.missing_comma(from, byte)?,
         }
@@ -261,8 +282,13 @@ impl<'a> Scanner<'a> {
     fn missing_comma(&mut self, after_value: usize, next: u8) -> Result<(), Halt> {
         let gap = &self.text[after_value..self.pos];
         let last = self.text.as_bytes()[after_value - 1];
-        if last.is_ascii_digit() && matches!(next, b'0'..=b'9' | b'-' | b'.') && !gap.contains('\n') {
-            return Err(self.syntax(self.pos, "expected one number, or a comma between two", Cause::Data));
+        if last.is_ascii_digit() && matches!(next, b'0'..=b'9' | b'-' | b'.') && !gap.contains('\n')
+        {
+            return Err(self.syntax(
+                self.pos,
+                "expected one number, or a comma between two",
+                Cause::Data,
+            ));
         }
         let starts_word = self.rest().starts_with(is_key_char);
         if !(self.at_string()
@@ -270,9 +296,10 @@ impl<'a> Scanner<'a> {
             || (starts_word && (!gap.is_empty() || matches!(last, b'}' | b']'))))
         {
             let (message, cause) = match last {
-                b'"' | b'\'' => {
-                    ("expected `,` or a closing bracket; a quote inside text needs a backslash", Cause::Form)
-                }
+                b'"' | b'\'' => (
+                    "expected `,` or a closing bracket; a quote inside text needs a backslash",
+                    Cause::Form,
+                ),
                 _ => ("expected `,` or a closing bracket", Cause::Data),
             };
             return Err(self.syntax(self.pos, message, cause));
@@ -285,9 +312,17 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn key(&mut self) -> Result<Text, Halt> {
         let start = self.pos;
-        let key = if self.at_string() { self.string()? } else { Text(start, self.bare_key()?) };
+        let key = if self.at_string() {
+            self.string()?
+        } else {
+            Text(start, self.bare_key()?)
+        };
         if self.peek()? != b':' {
-            let cause = if self.byte_at(start) == Some(b'"') { Cause::Form } else { Cause::Data };
+            let cause = if self.byte_at(start) == Some(b'"') {
+                Cause::Form
+            } else {
+                Cause::Data
+            };
             return Err(self.syntax(
                 self.pos,
                 "expected `:` after a key, or a backslash before a quote inside text",
@@ -302,11 +337,18 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn word_end(&self) -> usize {
         let rest = self.rest();
-        let ascii = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        let ascii = rest
+            .bytes()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+            .count();
         if rest.as_bytes().get(ascii) == Some(&b':') {
             return self.pos + ascii;
         }
-        self.pos + ascii + rest[ascii..].find(|c| !is_key_char(c)).unwrap_or(rest.len() - ascii)
+        self.pos
+            + ascii
+            + rest[ascii..]
+                .find(|c| !is_key_char(c))
+                .unwrap_or(rest.len() - ascii)
     }
 
     /// Gives where it ends.
@@ -326,7 +368,9 @@ impl<'a> Scanner<'a> {
     pub fn literal(&mut self) -> Result<Literal, Halt> {
         let (literal, len) = match self.text.as_bytes()[self.pos..] {
             [b't', b'r', b'u', b'e', next, ..] if ends_value(next) => (Literal::Bool(true), 4),
-            [b'f', b'a', b'l', b's', b'e', next, ..] if ends_value(next) => (Literal::Bool(false), 5),
+            [b'f', b'a', b'l', b's', b'e', next, ..] if ends_value(next) => {
+                (Literal::Bool(false), 5)
+            }
             [b'n', b'u', b'l', b'l', next, ..] if ends_value(next) => (Literal::Null, 4),
             _ => return self.other_word(),
         };

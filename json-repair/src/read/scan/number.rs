@@ -17,7 +17,11 @@ pub(in crate::read) struct Number {
 
 #[inline(always)]
 fn digits(bytes: &[u8], mut at: usize, value: &mut u64) -> usize {
-    while let Some(digit) = bytes.get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&digit| digit < 10) {
+    while let Some(digit) = bytes
+        .get(at)
+        .map(|byte| byte.wrapping_sub(b'0'))
+        .filter(|&digit| digit < 10)
+    {
         *value = value.wrapping_mul(10).wrapping_add(digit.into());
         at += 1;
     }
@@ -50,12 +54,19 @@ impl Number {
                 return Err(end);
             }
         }
-        Ok(Self { negative, plain: end == whole_end, short, len: end })
+        Ok(Self {
+            negative,
+            plain: end == whole_end,
+            short,
+            len: end,
+        })
     }
 
     /// `text` as a number, if it is one and nothing else.
     pub fn whole_of(text: &str) -> Option<Self> {
-        Self::scan(text.as_bytes()).ok().filter(|number| number.len == text.len())
+        Self::scan(text.as_bytes())
+            .ok()
+            .filter(|number| number.len == text.len())
     }
 
     /// The size of a plain integer of up to 19 digits.
@@ -66,15 +77,17 @@ impl Number {
 
     /// The size, if the number is whole and 128 bits hold it.
     pub fn magnitude(self, text: &str) -> Option<u128> {
-        self.small_integer().map(u128::from).or_else(|| Some(Exact::parse(text).to_integer()?.1))
+        self.small_integer()
+            .map(u128::from)
+            .or_else(|| Some(Exact::parse(text).to_integer()?.1))
     }
 
     /// Correctly rounded.
     #[inline]
     pub fn to_f64(self, text: &str) -> f64 {
         const POWERS: [f64; 20] = [
-            1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17,
-            1e18, 1e19,
+            1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+            1e16, 1e17, 1e18, 1e19,
         ];
         match self.short {
             // Both operands are exact, so the one division rounds correctly.
@@ -94,7 +107,9 @@ impl<'a> Scanner<'a> {
         let scanned = Number::scan(&self.text.as_bytes()[start..]);
         let end = start + scanned.map_or_else(|wrong| wrong, |number| number.len);
         match (scanned, self.byte_at(end)) {
-            (Ok(number), next) if next.map_or(!self.streaming, |byte| !byte.is_ascii_alphanumeric()) => {
+            (Ok(number), next)
+                if next.map_or(!self.streaming, |byte| !byte.is_ascii_alphanumeric()) =>
+            {
                 self.pos = end;
                 Ok((number, &self.text[start..end]))
             }

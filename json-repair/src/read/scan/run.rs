@@ -13,7 +13,10 @@ fn specials(chunk: &[u8; 16], quote: u8) -> u32 {
         let bytes = _mm_loadu_si128(chunk.as_ptr().cast());
         let equal = |byte: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8));
         let control = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(0x1f)), bytes);
-        _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(equal(quote), equal(b'\\')), control)) as u32
+        _mm_movemask_epi8(_mm_or_si128(
+            _mm_or_si128(equal(quote), equal(b'\\')),
+            control,
+        )) as u32
     }
 }
 
@@ -45,8 +48,15 @@ pub(super) fn plain_end(bytes: &[u8], mut at: usize, quote: u8) -> usize {
     }
     let left = bytes.len() - at;
     match bytes.last_chunk() {
-        Some(last) => at + ((specials(last, quote) | 1 << 16) >> (16 - left)).trailing_zeros() as usize,
-        None => at + bytes[at..].iter().take_while(|&&byte| !is_special(byte, quote)).count(),
+        Some(last) => {
+            at + ((specials(last, quote) | 1 << 16) >> (16 - left)).trailing_zeros() as usize
+        }
+        None => {
+            at + bytes[at..]
+                .iter()
+                .take_while(|&&byte| !is_special(byte, quote))
+                .count()
+        }
     }
 }
 
@@ -80,9 +90,13 @@ pub(super) fn decode(
     let mut is_real = false;
     // Each piece is copied as 32 bytes and then cut to length, which beats a call to `memcpy`.
     'blocks: while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<64>) {
-        let [low, high, ..] = block.as_chunks().0 else { break };
-        let (mut found, mut from) =
-            (u64::from(specials(low, quote) | specials(high, quote) << 16) | 1 << 32, 0);
+        let [low, high, ..] = block.as_chunks().0 else {
+            break;
+        };
+        let (mut found, mut from) = (
+            u64::from(specials(low, quote) | specials(high, quote) << 16) | 1 << 32,
+            0,
+        );
         while from < 32 {
             let (next, len) = (found.trailing_zeros() as usize, out.len());
             out.extend_from_slice(&block[from..from + 32]);
@@ -105,7 +119,11 @@ pub(super) fn decode(
     loop {
         let end = plain_end(bytes, at, quote);
         out.extend_from_slice(&bytes[at..end]);
-        let plain = if let [b'\\', escaped, ..] = bytes[end..] { ESCAPES[usize::from(escaped)] } else { 0 };
+        let plain = if let [b'\\', escaped, ..] = bytes[end..] {
+            ESCAPES[usize::from(escaped)]
+        } else {
+            0
+        };
         if plain == 0 {
             *real_escape |= is_real;
             return end;
@@ -126,7 +144,10 @@ mod tests {
             let mut chunk = [b'a'; 16];
             chunk[at] = byte;
             let expected = u32::from(is_special(byte, b'"')) << at;
-            assert_eq!((specials(&chunk, b'"'), portable_specials(&chunk, b'"')), (expected, expected));
+            assert_eq!(
+                (specials(&chunk, b'"'), portable_specials(&chunk, b'"')),
+                (expected, expected)
+            );
         }
     }
 
@@ -136,7 +157,10 @@ mod tests {
         for padding in 0..70 {
             let text = "x".repeat(padding) + &text;
             let (json, mut decoded) = (serde_json::to_string(&text).unwrap(), String::new());
-            assert_eq!(decode(&json, 1, b'"', &mut decoded, &mut false), json.len() - 1);
+            assert_eq!(
+                decode(&json, 1, b'"', &mut decoded, &mut false),
+                json.len() - 1
+            );
             assert_eq!(decoded, text);
         }
     }

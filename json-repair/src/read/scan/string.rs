@@ -36,13 +36,18 @@ fn is_structural(byte: u8) -> bool {
 }
 
 fn hex_unit(text: &[u8]) -> Option<u16> {
-    text.get(..4)?.iter().try_fold(0, |unit, &byte| Some(unit << 4 | char::from(byte).to_digit(16)? as u16))
+    text.get(..4)?.iter().try_fold(0, |unit, &byte| {
+        Some(unit << 4 | char::from(byte).to_digit(16)? as u16)
+    })
 }
 
 impl<'a> Scanner<'a> {
     #[inline]
     pub fn at_string(&self) -> bool {
-        matches!(self.text.as_bytes()[self.pos..], [b'"' | b'\'', ..] | [0xe2, 0x80, 0x98 | 0x9c | 0x9d, ..])
+        matches!(
+            self.text.as_bytes()[self.pos..],
+            [b'"' | b'\'', ..] | [0xe2, 0x80, 0x98 | 0x9c | 0x9d, ..]
+        )
     }
 
     #[inline]
@@ -111,9 +116,19 @@ impl<'a> Scanner<'a> {
     /// Appends to [`Scanner::decoded`] up to the closing quote, or up to the cut.
     pub fn continue_string(&mut self, string: &mut OpenString) -> Result<(), Halt> {
         let (text, bytes) = (self.text, self.text.as_bytes());
-        let quote = if string.closer.is_ascii() { string.closer as u8 } else { 0xe2 };
+        let quote = if string.closer.is_ascii() {
+            string.closer as u8
+        } else {
+            0xe2
+        };
         loop {
-            let end = run::decode(text, self.pos, quote, &mut self.decoded, &mut string.real_escape);
+            let end = run::decode(
+                text,
+                self.pos,
+                quote,
+                &mut self.decoded,
+                &mut string.real_escape,
+            );
             self.pos = end;
             match bytes.get(end) {
                 Some(b'\\') => self.rare_escape(string)?,
@@ -150,8 +165,14 @@ impl<'a> Scanner<'a> {
     #[inline(never)]
     fn rare_escape(&mut self, string: &mut OpenString) -> Result<(), Halt> {
         let (at, after) = (self.pos, &self.text.as_bytes()[self.pos + 1..]);
-        let hex_run =
-            |most: usize| after.iter().skip(1).take(most).take_while(|byte| byte.is_ascii_hexdigit()).count();
+        let hex_run = |most: usize| {
+            after
+                .iter()
+                .skip(1)
+                .take(most)
+                .take_while(|byte| byte.is_ascii_hexdigit())
+                .count()
+        };
         match *after {
             [] | [b'b' | b'f'] => return Err(self.cut()),
             [b'b' | b'f', b'a'..=b'z', ..] => {
@@ -171,7 +192,9 @@ impl<'a> Scanner<'a> {
             }
             [b'u' | b'x' | b'U', ..] if hex_run(8) + 1 == after.len() => return Err(self.cut()),
             // Each of these is an escape in some language, and text in another.
-            [b'u', b'0'..=b'9' | b'{', ..] | [b'\n' | b'\r', ..] => return Err(self.foreign_escape()),
+            [b'u', b'0'..=b'9' | b'{', ..] | [b'\n' | b'\r', ..] => {
+                return Err(self.foreign_escape());
+            }
             [b'x', ..] if hex_run(2) == 2 => return Err(self.foreign_escape()),
             [b'U', ..] if hex_run(8) == 8 => return Err(self.foreign_escape()),
             _ => match self.text[at + 1..]
@@ -246,7 +269,8 @@ impl<'a> Scanner<'a> {
         let next = after.as_bytes().get(gap).copied();
         let is_undecided = next.is_none()
             || matches!(&after[gap..], "/" | "<")
-            || (self.streaming && line_comment(&after[gap..]).is_some_and(|body| after.ends_with(body)));
+            || (self.streaming
+                && line_comment(&after[gap..]).is_some_and(|body| after.ends_with(body)));
         if is_undecided && (self.streaming || string.in_quotation) {
             return Err(self.cut());
         }
@@ -256,9 +280,13 @@ impl<'a> Scanner<'a> {
         };
         let at_structure = next.is_none_or(is_structural);
         let closes = if string.in_quotation {
-            let like_an_opener =
-                before.is_whitespace() || matches!(before, ':' | '[' | '{') || (before == ',' && gap == 0);
-            if at_structure || like_an_opener || after.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            let like_an_opener = before.is_whitespace()
+                || matches!(before, ':' | '[' | '{')
+                || (before == ',' && gap == 0);
+            if at_structure
+                || like_an_opener
+                || after.starts_with(|c: char| c.is_ascii_alphanumeric())
+            {
                 return Err(self.syntax(at, INNER_QUOTE, Cause::Form));
             }
             string.in_quotation = false;
@@ -271,7 +299,9 @@ impl<'a> Scanner<'a> {
             && !is_undecided
         {
             self.open_quotation(string)
-        } else if let Some(comment) = line_comment(&after[gap..]).filter(|_| !after[..gap].contains('\n')) {
+        } else if let Some(comment) =
+            line_comment(&after[gap..]).filter(|_| !after[..gap].contains('\n'))
+        {
             // It may be no comment but more of the text, as in `href="//host"`.
             let quotes = comment.matches(c).count();
             if (gap == 0 && quotes > 0) || (c == '"' && quotes % 2 == 1) {

@@ -31,7 +31,10 @@ async fn stats_count_each_outcome_and_the_hook_sees_each_reply() {
         "1 first try, 1 fixed locally, 1 repaired (1 shape), 2 failed (1 syntax); repair rate 50.0%; 7 calls, 42 tokens"
     );
     assert_eq!(stats.repaired_by_layer[Layer::Shape], 1);
-    assert_eq!(seen.lock().unwrap()[1..3], [format!("Sure: {GOOD}"), "{}".to_owned()]);
+    assert_eq!(
+        seen.lock().unwrap()[1..3],
+        [format!("Sure: {GOOD}"), "{}".to_owned()]
+    );
 }
 
 #[derive(Clone, Default)]

@@ -10,15 +10,19 @@ fn invoice(lines: usize, change: impl Fn(&mut Value)) -> Value {
     let lines: Vec<_> = (0..lines)
         .map(|n| json!({"item": format!("part {n}"), "quantity": n + 1, "unitPrice": 2.5}))
         .collect();
-    let mut invoice =
-        json!({"number": "A-1", "currency": "EUR", "paid": true, "lines": lines, "total": 9.0, "note": null});
+    let mut invoice = json!({"number": "A-1", "currency": "EUR", "paid": true, "lines": lines, "total": 9.0, "note": null});
     change(&mut invoice);
     invoice
 }
 
 async fn extract(replies: &[Value]) -> (Value, Report, Scripted) {
-    let model = replies.iter().fold(Scripted::new(), |model, reply| model.reply(reply.to_string()));
-    let done = Invoice::extract(&model.client(), TEXT).with_report().await.unwrap();
+    let model = replies.iter().fold(Scripted::new(), |model, reply| {
+        model.reply(reply.to_string())
+    });
+    let done = Invoice::extract(&model.client(), TEXT)
+        .with_report()
+        .await
+        .unwrap();
     (json!(done.value), done.report, model)
 }
 
@@ -28,13 +32,17 @@ async fn one_bad_line_in_a_hundred_is_asked_for_alone() {
     let (value, report, model) = extract(&[bad, json!({"quantity": 58})]).await;
     assert_eq!(value, invoice(100, |_| ()));
     let asked = prompt(&model, 1);
-    assert!(asked.contains(TEXT) && asked.contains("part 57") && !asked.contains("part 56"), "{asked}");
+    assert!(
+        asked.contains(TEXT) && asked.contains("part 57") && !asked.contains("part 56"),
+        "{asked}"
+    );
     assert_eq!(
         serde_json::from_str::<Value>(model.requests()[1].schema().get()).unwrap()["required"],
         json!(["quantity"])
     );
     assert!(
-        report.attempts[1].merged.is_some() && report.to_string().contains("only lines[57].quantity"),
+        report.attempts[1].merged.is_some()
+            && report.to_string().contains("only lines[57].quantity"),
         "{report}"
     );
 }
@@ -42,14 +50,20 @@ async fn one_bad_line_in_a_hundred_is_asked_for_alone() {
 #[tokio::test]
 async fn good_fields_cannot_change_even_if_the_model_sends_everything() {
     let bad = invoice(3, |invoice| invoice["lines"][1]["quantity"] = "two".into());
-    let (value, ..) = extract(&[bad, invoice(3, |invoice| invoice["number"] = "CHANGED".into())]).await;
+    let (value, ..) = extract(&[
+        bad,
+        invoice(3, |invoice| invoice["number"] = "CHANGED".into()),
+    ])
+    .await;
     assert_eq!(value, invoice(3, |_| ()));
 }
 
 #[tokio::test]
 async fn a_reordered_list_is_not_merged_by_position() {
     let bad = invoice(3, |invoice| invoice["lines"][0]["quantity"] = 0.into());
-    let reordered = invoice(3, |invoice| invoice["lines"].as_array_mut().unwrap().reverse());
+    let reordered = invoice(3, |invoice| {
+        invoice["lines"].as_array_mut().unwrap().reverse()
+    });
     assert_eq!(extract(&[bad, reordered.clone()]).await.0, reordered);
 }
 
@@ -61,12 +75,19 @@ async fn missing_members_are_added_and_the_whole_is_checked_again() {
         invoice["lines"][2].as_object_mut().unwrap().remove("item");
         invoice["lines"][1]["quantity"] = 0.into();
     });
-    let (value, report, _) =
-        extract(&[bad, json!({"fix_1": "part 0", "fix_2": "part 2", "paid": true}), json!({"quantity": 2})])
-            .await;
+    let (value, report, _) = extract(&[
+        bad,
+        json!({"fix_1": "part 0", "fix_2": "part 2", "paid": true}),
+        json!({"quantity": 2}),
+    ])
+    .await;
     assert_eq!(value, invoice(3, |_| ()));
     assert_eq!(
-        report.attempts.iter().map(Attempt::layer).collect::<Vec<_>>(),
+        report
+            .attempts
+            .iter()
+            .map(Attempt::layer)
+            .collect::<Vec<_>>(),
         [Some(Layer::Shape), Some(Layer::Semantic), None]
     );
 }
@@ -88,7 +109,9 @@ async fn one_question_may_be_answered_with_the_value_alone() {
 
 #[tokio::test]
 async fn parts_are_found_inside_a_tagged_variant() {
-    let model = Scripted::new().reply("{Action: 'fetch', ID: 'x', tags: ['a',],}").reply(r#"{"id": 7}"#);
+    let model = Scripted::new()
+        .reply("{Action: 'fetch', ID: 'x', tags: ['a',],}")
+        .reply(r#"{"id": 7}"#);
     assert_eq!(
         json!(Step::extract(&model.client(), TEXT).await.unwrap()),
         json!({"action": "fetch", "id": 7, "tags": ["a"]})
@@ -103,16 +126,27 @@ async fn a_field_of_the_same_name_elsewhere_is_not_taken_for_the_part() {
         lead: Person,
     }
     let draft = r#"{"name": "f", "arguments": {"name": "Blue", "lead": {"name": "", "age": 30}}}"#;
-    let model =
-        Scripted::new().reply(draft).reply(r#"{"name": "Blue", "lead": null}"#).reply(r#"{"name": "Ada"}"#);
+    let model = Scripted::new()
+        .reply(draft)
+        .reply(r#"{"name": "Blue", "lead": null}"#)
+        .reply(r#"{"name": "Ada"}"#);
     let team = Team::extract(&model.client(), TEXT).await.unwrap();
-    assert_eq!((team.name.as_str(), team.lead.name.as_str()), ("Blue", "Ada"));
+    assert_eq!(
+        (team.name.as_str(), team.lead.name.as_str()),
+        ("Blue", "Ada")
+    );
 }
 
 #[tokio::test]
 async fn a_reply_that_the_caller_has_is_repaired_in_parts_too() {
     let bad = invoice(3, |invoice| invoice["lines"][1]["quantity"] = 0.into());
-    let client = Scripted::new().reply(r#"{"quantity": 2}"#).client().mode(Mode::Prompt);
-    let mended = Invoice::repair(&client, bad.to_string()).source(TEXT).await.unwrap();
+    let client = Scripted::new()
+        .reply(r#"{"quantity": 2}"#)
+        .client()
+        .mode(Mode::Prompt);
+    let mended = Invoice::repair(&client, bad.to_string())
+        .source(TEXT)
+        .await
+        .unwrap();
     assert_eq!(json!(mended), invoice(3, |_| ()));
 }

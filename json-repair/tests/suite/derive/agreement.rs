@@ -24,7 +24,11 @@ pub fn mutations(value: &Value) -> Vec<Value> {
     ];
     match value {
         Value::Array(items) => {
-            all.extend(items.first().map(|first| items.iter().chain([first]).cloned().collect()));
+            all.extend(
+                items
+                    .first()
+                    .map(|first| items.iter().chain([first]).cloned().collect()),
+            );
             for (index, item) in items.iter().enumerate() {
                 let with = |new: Option<Value>| {
                     items[..index]
@@ -34,16 +38,35 @@ pub fn mutations(value: &Value) -> Vec<Value> {
                         .chain(items[index + 1..].iter().cloned())
                         .collect()
                 };
-                all.extend(mutations(item).into_iter().map(Some).chain([None]).map(with));
+                all.extend(
+                    mutations(item)
+                        .into_iter()
+                        .map(Some)
+                        .chain([None])
+                        .map(with),
+                );
             }
         }
         Value::Object(members) => {
-            all.push(members.clone().into_iter().chain([("extra".to_owned(), json!(1))]).collect());
+            all.push(
+                members
+                    .clone()
+                    .into_iter()
+                    .chain([("extra".to_owned(), json!(1))])
+                    .collect(),
+            );
             for (key, member) in members {
-                let others = || members.clone().into_iter().filter(|(other, _)| other != key);
+                let others = || {
+                    members
+                        .clone()
+                        .into_iter()
+                        .filter(|(other, _)| other != key)
+                };
                 all.push(others().collect());
                 all.extend(
-                    mutations(member).into_iter().map(|new| others().chain([(key.clone(), new)]).collect()),
+                    mutations(member)
+                        .into_iter()
+                        .map(|new| others().chain([(key.clone(), new)]).collect()),
                 );
             }
         }
@@ -56,24 +79,45 @@ pub fn mutations(value: &Value) -> Vec<Value> {
 pub fn schema_matches_reader<T: LlmOutput>(valid: &str) -> Vec<(Value, bool)> {
     let schema = T::schema().to_value();
     assert!(jsonschema::meta::is_valid(&schema), "{schema}");
-    let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
+    let validator = jsonschema::options()
+        .should_validate_formats(true)
+        .build(&schema)
+        .unwrap();
     let valid: Value = serde_json::from_str(valid).unwrap();
     assert!(validator.is_valid(&valid), "{valid} against {schema}");
     let judge = |instance: Value| {
-        let read = Reader::new().strict(true).read::<T>(&instance.to_string()).map(drop);
-        assert_eq!(read.is_ok(), validator.is_valid(&instance), "{instance} gives {read:?} against {schema}");
+        let read = Reader::new()
+            .strict(true)
+            .read::<T>(&instance.to_string())
+            .map(drop);
+        assert_eq!(
+            read.is_ok(),
+            validator.is_valid(&instance),
+            "{instance} gives {read:?} against {schema}"
+        );
         (instance, read.is_ok())
     };
-    mutations(&valid).into_iter().chain([valid]).map(judge).collect()
+    mutations(&valid)
+        .into_iter()
+        .chain([valid])
+        .map(judge)
+        .collect()
 }
 
 fn agree<T: LlmOutput + JsonSchema + Serialize>(samples: &[&str]) {
     let oracle = jsonschema::validator_for(schemars::schema_for!(T).as_value()).unwrap();
-    for (instance, is_accepted) in samples.iter().flat_map(|sample| schema_matches_reader::<T>(sample)) {
+    for (instance, is_accepted) in samples
+        .iter()
+        .flat_map(|sample| schema_matches_reader::<T>(sample))
+    {
         let text = instance.to_string();
         let by_serde = serde_json::from_str::<T>(&text).map(|value| json!(value));
         if is_accepted {
-            assert_eq!(json!(T::parse_reply(&text).unwrap()), by_serde.unwrap(), "{text}");
+            assert_eq!(
+                json!(T::parse_reply(&text).unwrap()),
+                by_serde.unwrap(),
+                "{text}"
+            );
             assert!(oracle.is_valid(&instance), "schemars refuses {text}");
         } else if let (true, Ok(kept)) = (oracle.is_valid(&instance), by_serde) {
             // Where we are stricter than both, it is because serde would have dropped something.
@@ -84,13 +128,14 @@ fn agree<T: LlmOutput + JsonSchema + Serialize>(samples: &[&str]) {
 
 fn drops_something(given: &Value, kept: &Value) -> bool {
     match given {
-        Value::Object(members) => {
-            members.iter().any(|(key, member)| kept.get(key).is_none_or(|kept| drops_something(member, kept)))
-        }
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .any(|(index, item)| kept.get(index).is_none_or(|kept| drops_something(item, kept))),
+        Value::Object(members) => members.iter().any(|(key, member)| {
+            kept.get(key)
+                .is_none_or(|kept| drops_something(member, kept))
+        }),
+        Value::Array(items) => items.iter().enumerate().any(|(index, item)| {
+            kept.get(index)
+                .is_none_or(|kept| drops_something(item, kept))
+        }),
         _ => false,
     }
 }

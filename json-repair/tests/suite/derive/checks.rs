@@ -68,15 +68,26 @@ fn a_bound_beyond_the_type_does_not_widen_the_schema() {
 fn bounds_are_exact_where_a_float_is_not() {
     #[derive(Deserialize, LlmOutput)]
     struct Big(#[llm(max = 9007199254740992)] u64);
-    assert!(Big::parse_reply("9007199254740992").is_ok() && Big::parse_reply("9007199254740993").is_err());
+    assert!(
+        Big::parse_reply("9007199254740992").is_ok()
+            && Big::parse_reply("9007199254740993").is_err()
+    );
 }
 
 fn even(number: &u8) -> Result<(), &'static str> {
-    if number.is_multiple_of(2) { Ok(()) } else { Err("must be even") }
+    if number.is_multiple_of(2) {
+        Ok(())
+    } else {
+        Err("must be even")
+    }
 }
 
 fn lower(text: &str) -> Result<(), String> {
-    if text == text.to_lowercase() { Ok(()) } else { Err(format!("{text} must be lower case")) }
+    if text == text.to_lowercase() {
+        Ok(())
+    } else {
+        Err(format!("{text} must be lower case"))
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, Deserialize, LlmOutput)]
@@ -121,7 +132,10 @@ fn validators_run_through_every_container() {
 #[test]
 fn converted_types_are_checked_as_their_wire_type() {
     fn sum<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-        Ok(Vec::<Even>::deserialize(deserializer)?.iter().map(|even| u32::from(even.0)).sum())
+        Ok(Vec::<Even>::deserialize(deserializer)?
+            .iter()
+            .map(|even| u32::from(even.0))
+            .sum())
     }
     #[derive(Deserialize, LlmOutput)]
     #[serde(try_from = "String")]
@@ -129,7 +143,9 @@ fn converted_types_are_checked_as_their_wire_type() {
     impl TryFrom<String> for Hex {
         type Error = &'static str;
         fn try_from(text: String) -> Result<Self, Self::Error> {
-            u8::from_str_radix(&text, 16).map(Self).map_err(|_| "not hexadecimal")
+            u8::from_str_radix(&text, 16)
+                .map(Self)
+                .map_err(|_| "not hexadecimal")
         }
     }
     #[derive(Deserialize, LlmOutput)]
@@ -141,8 +157,14 @@ fn converted_types_are_checked_as_their_wire_type() {
     }
     let read = Converted::parse_reply(r#"{"total": [2, "4"], "hex": ["ff", 10]}"#).unwrap();
     assert_eq!((read.total, read.hex[0].0, read.hex[1].0), (6, 255, 16));
-    assert_eq!(issues::<Converted>(r#"{"total": [2, 3], "hex": []}"#), ["total[1]: must be even"]);
-    assert_eq!(issues::<Converted>(r#"{"total": [2], "hex": ["1", "zz"]}"#), ["hex[1]: not hexadecimal"]);
+    assert_eq!(
+        issues::<Converted>(r#"{"total": [2, 3], "hex": []}"#),
+        ["total[1]: must be even"]
+    );
+    assert_eq!(
+        issues::<Converted>(r#"{"total": [2], "hex": ["1", "zz"]}"#),
+        ["hex[1]: not hexadecimal"]
+    );
 }
 
 #[test]
@@ -160,7 +182,10 @@ fn a_default_that_breaks_its_rule_makes_the_field_required() {
         columns: u8,
     }
     assert_eq!(Sized::parse_reply(r#"{"columns": 2}"#).unwrap().rows, 3);
-    assert_eq!(issues::<Sized>(r#"{"rows": 2}"#), ["columns: expected an integer, but the key is missing"]);
+    assert_eq!(
+        issues::<Sized>(r#"{"rows": 2}"#),
+        ["columns: expected an integer, but the key is missing"]
+    );
 }
 
 #[test]
@@ -180,8 +205,14 @@ fn a_declared_other_variant_is_honoured() {
         #[serde(other)]
         Unknown,
     }
-    assert_eq!(Vec::parse_reply(r#"["low", "odd"]"#), Ok(vec![Level::Low, Level::Unknown]));
-    assert_eq!(Tagged::parse_reply(r#"{"t": "New", "b": 1}"#), Ok(Tagged::Unknown));
+    assert_eq!(
+        Vec::parse_reply(r#"["low", "odd"]"#),
+        Ok(vec![Level::Low, Level::Unknown])
+    );
+    assert_eq!(
+        Tagged::parse_reply(r#"{"t": "New", "b": 1}"#),
+        Ok(Tagged::Unknown)
+    );
     schema_matches_reader::<Vec<Level>>(r#"["Low"]"#);
     schema_matches_reader::<Tagged>(r#"{"t": "Known", "a": 1}"#);
 }
@@ -200,7 +231,12 @@ fn a_half_given_flattened_option_is_not_dropped() {
         at: Option<Point>,
     }
     assert!(Place::parse_reply(r#"{"name": "a"}"#).unwrap().at.is_none());
-    assert!(Place::parse_reply(r#"{"name": "a", "x": 1, "y": "2"}"#).unwrap().at.is_some());
+    assert!(
+        Place::parse_reply(r#"{"name": "a", "x": 1, "y": "2"}"#)
+            .unwrap()
+            .at
+            .is_some()
+    );
     assert!(Place::parse_reply(r#"{"name": "a", "x": 1}"#).is_err());
 }
 
@@ -246,7 +282,10 @@ fn verbatim_needs_the_source() {
             .map_err(|error| error.layer())
             .map(|_| ())
     };
-    assert_eq!((read(r#""PO-12 is""#), read(r#""PO-123""#)), (Ok(()), Err(Layer::Semantic)));
+    assert_eq!(
+        (read(r#""PO-12 is""#), read(r#""PO-123""#)),
+        (Ok(()), Err(Layer::Semantic))
+    );
     assert!(issues::<Quote>(r#""PO-12""#)[0].contains(".source(text)"));
 }
 
@@ -269,7 +308,9 @@ fn descriptions_and_examples_reach_the_schema_and_the_sketch() {
         Place::sketch(),
         r#"{"city": string|null (The city, in English; e.g. "Oslo"), "height": integer (Metres; e.g. 23; at least 0)}"#
     );
-    assert!(Place::repair_prompt().contains("Place") && Place::repair_prompt().contains("{errors}"));
+    assert!(
+        Place::repair_prompt().contains("Place") && Place::repair_prompt().contains("{errors}")
+    );
 }
 
 #[test]

@@ -18,7 +18,10 @@ impl<F: Fn(&Value) -> Value + Send + Sync + 'static> Model for Constrained<F> {
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
         let schema = serde_json::from_str(request.schema().get()).unwrap();
         let reply = self.1(&schema);
-        assert!(jsonschema::is_valid(&schema, &reply), "{reply} against {schema}");
+        assert!(
+            jsonschema::is_valid(&schema, &reply),
+            "{reply} against {schema}"
+        );
         Ok(Reply::new(reply.to_string()))
     }
 
@@ -31,7 +34,10 @@ fn extract<T: LlmOutput + Send>(
     dialect: Dialect,
     write: impl Fn(&Value) -> Value + Send + Sync + 'static,
 ) -> Result<T, Error> {
-    let client = Client::new(Constrained([ModeSupport::new(Mode::Schema, dialect)], write));
+    let client = Client::new(Constrained(
+        [ModeSupport::new(Mode::Schema, dialect)],
+        write,
+    ));
     tokio::runtime::Builder::new_current_thread()
         .build()
         .unwrap()
@@ -43,12 +49,18 @@ fn subschemas(schema: &Value) -> Vec<&Value> {
         .into_iter()
         .filter_map(|key| schema[key].as_object())
         .flat_map(|all| all.values());
-    let listed = ["anyOf", "prefixItems"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+    let listed = ["anyOf", "prefixItems"]
+        .into_iter()
+        .filter_map(|key| schema[key].as_array())
+        .flatten();
     let single = ["items", "additionalProperties"]
         .into_iter()
         .map(|key| &schema[key])
         .filter(|inner| inner.is_object());
-    [schema].into_iter().chain(by_name.chain(listed).chain(single).flat_map(subschemas)).collect()
+    [schema]
+        .into_iter()
+        .chain(by_name.chain(listed).chain(single).flat_map(subschemas))
+        .collect()
 }
 
 fn assert_in_subset(dialect: Dialect, root: &Value) {
@@ -57,18 +69,38 @@ fn assert_in_subset(dialect: Dialect, root: &Value) {
     for schema in subschemas(root) {
         let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
         assert_ne!(schema["$ref"], "#");
-        assert!(!has(&["oneOf", "allOf", "not", "const", "uniqueItems", "propertyNames"]), "{schema}");
         assert!(
-            !has(&["$ref"]) || schema.as_object().unwrap().len() == 1 + usize::from(has(&["$defs"])),
+            !has(&[
+                "oneOf",
+                "allOf",
+                "not",
+                "const",
+                "uniqueItems",
+                "propertyNames"
+            ]),
             "{schema}"
         );
-        assert!(!is_strict || (has(&["type", "anyOf", "$ref"]) && !has(&["prefixItems"])), "{schema}");
+        assert!(
+            !has(&["$ref"])
+                || schema.as_object().unwrap().len() == 1 + usize::from(has(&["$defs"])),
+            "{schema}"
+        );
+        assert!(
+            !is_strict || (has(&["type", "anyOf", "$ref"]) && !has(&["prefixItems"])),
+            "{schema}"
+        );
         assert!(
             !is_strict || schema["type"] != "object" || schema["additionalProperties"] == false,
             "{schema}"
         );
-        if let (true, Some(properties)) = (dialect == Dialect::OPENAI, schema["properties"].as_object()) {
-            assert_eq!(properties.len(), schema["required"].as_array().unwrap().len(), "{schema}");
+        if let (true, Some(properties)) =
+            (dialect == Dialect::OPENAI, schema["properties"].as_object())
+        {
+            assert_eq!(
+                properties.len(),
+                schema["required"].as_array().unwrap().len(),
+                "{schema}"
+            );
         }
         assert!(
             dialect != Dialect::ANTHROPIC
@@ -81,7 +113,12 @@ fn assert_in_subset(dialect: Dialect, root: &Value) {
 /// A value that the schema allows. It ends only if references do not recur or can be avoided.
 fn sample(root: &Value, schema: &Value, rng: &mut Rng, depth: usize) -> Value {
     let pick = |options: &Vec<Value>, rng: &mut Rng| {
-        options[if depth > 6 { options.len() - 1 } else { rng.usize(..options.len()) }].clone()
+        options[if depth > 6 {
+            options.len() - 1
+        } else {
+            rng.usize(..options.len())
+        }]
+        .clone()
     };
     let said = schema["description"].as_str().unwrap_or_default();
     if let Some(reference) = schema["$ref"].as_str() {
@@ -93,7 +130,9 @@ fn sample(root: &Value, schema: &Value, rng: &mut Rng, depth: usize) -> Value {
     if let Some(options) = schema["enum"].as_array() {
         return pick(options, rng);
     }
-    let kind = schema["type"].as_array().map_or(schema["type"].clone(), |kinds| pick(kinds, rng));
+    let kind = schema["type"]
+        .as_array()
+        .map_or(schema["type"].clone(), |kinds| pick(kinds, rng));
     match kind.as_str().unwrap_or("null") {
         "object" => schema["properties"]
             .as_object()
@@ -112,7 +151,9 @@ fn sample(root: &Value, schema: &Value, rng: &mut Rng, depth: usize) -> Value {
                 .as_u64()
                 .max(said.contains("exactly 2").then_some(2))
                 .unwrap_or(u64::from(depth < 6));
-            (0..len).map(|_| sample(root, &schema["items"], rng, depth + 1)).collect()
+            (0..len)
+                .map(|_| sample(root, &schema["items"], rng, depth + 1))
+                .collect()
         }
         "string" if said.contains("JSON, written inside") => {
             let by_sketch = [
@@ -121,7 +162,11 @@ fn sample(root: &Value, schema: &Value, rng: &mut Rng, depth: usize) -> Value {
                 ("\"t\"", r#"{"t":"Unit"}"#),
                 ("\"id", r#"{"id":1,"x":2}"#),
             ];
-            by_sketch.iter().find(|(mark, _)| said.contains(mark)).map_or("[]", |(_, json)| json).into()
+            by_sketch
+                .iter()
+                .find(|(mark, _)| said.contains(mark))
+                .map_or("[]", |(_, json)| json)
+                .into()
         }
         "string" => "text".into(),
         "integer" | "number" => 1.into(),
@@ -144,7 +189,11 @@ fn works_everywhere<T: LlmOutput + Send>(_: &[&str]) {
                 sample(schema, schema, &mut Rng::with_seed(seed), 0)
             };
             if let Err(error) = extract::<T>(dialect, write) {
-                panic!("{}: {error}\n{:?}", std::any::type_name::<T>(), error.report());
+                panic!(
+                    "{}: {error}\n{:?}",
+                    std::any::type_name::<T>(),
+                    error.report()
+                );
             }
         }
     }
@@ -169,12 +218,17 @@ fn lowering_is_undone_and_dropped_rules_are_told_and_checked() {
         free: Value,
     }
     let item = |format: Value, keys: &[&str]| {
-        let sizes: Vec<_> =
-            keys.iter().map(|key| json!({"key": key, "value": {"0": 1, "1": true}})).collect();
+        let sizes: Vec<_> = keys
+            .iter()
+            .map(|key| json!({"key": key, "value": {"0": 1, "1": true}}))
+            .collect();
         json!({"value": [{"format": format, "sizes": sizes, "free": "{\"a\": [1]}"}]})
     };
     let read = extract::<Vec<Item>>(Dialect::OPENAI, move |_| item(Value::Null, &["s"])).unwrap();
-    assert_eq!(json!(read), json!([{"format": 7, "sizes": {"s": [1, true]}, "free": {"a": [1]}}]));
+    assert_eq!(
+        json!(read),
+        json!([{"format": 7, "sizes": {"s": [1, true]}, "free": {"a": [1]}}])
+    );
     assert!(extract::<Vec<Item>>(Dialect::OPENAI, move |_| item(1.into(), &["s", "s"])).is_err());
 
     let error = extract::<Vec<Item>>(Dialect::ANTHROPIC, move |schema| {
@@ -185,7 +239,10 @@ fn lowering_is_undone_and_dropped_rules_are_told_and_checked() {
         assert!(!schema.to_string().contains("$ref"));
         item(10.into(), &[])
     });
-    assert_eq!(error.unwrap_err().issues()[0].to_string(), "[0].format: expected at most 9, got 10");
+    assert_eq!(
+        error.unwrap_err().issues()[0].to_string(),
+        "[0].format: expected at most 9, got 10"
+    );
 }
 
 #[test]
@@ -222,10 +279,19 @@ async fn a_grammar_gets_many_choices_in_one_string_unless_that_loses_something()
         sizes: Vec<Size>,
     }
     let server = Server::playing([ok(chat("", "stop"))]).await;
-    assert!(Shirt::extract(&server.client("vllm"), "text").max_repairs(0).await.is_err());
+    assert!(
+        Shirt::extract(&server.client("vllm"), "text")
+            .max_repairs(0)
+            .await
+            .is_err()
+    );
     let sketch = r#"{"colour": "red|blue|tan|unknown", "code": "a|b"|"c"|"d"|"e", "sizes": ["S" (For children)|"M"|"L"|"XL"]}"#;
     assert_eq!(
-        server.seen()[0].body["messages"][0]["content"].as_str().unwrap().lines().last(),
+        server.seen()[0].body["messages"][0]["content"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .last(),
         Some(sketch)
     );
 }
@@ -237,6 +303,9 @@ fn dialects_without_recursion_get_none() {
             assert!(!schema.to_string().contains("$ref"), "{schema}");
             json!({"name": "a", "children": [r#"{"name": "b", "children": [{"name": "c", "children": []}]}"#]})
         });
-        assert_eq!(json!(tree.unwrap())["children"][0]["children"][0]["name"], "c");
+        assert_eq!(
+            json!(tree.unwrap())["children"][0]["children"][0]["name"],
+            "c"
+        );
     }
 }

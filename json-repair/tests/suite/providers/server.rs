@@ -64,19 +64,32 @@ impl Server {
     pub async fn answering(script: impl Fn(usize, &Seen) -> Act + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let server =
-            Self { url, seen: Arc::default(), stall_began: Arc::default(), stall_ended: Arc::default() };
+        let server = Self {
+            url,
+            seen: Arc::default(),
+            stall_began: Arc::default(),
+            stall_ended: Arc::default(),
+        };
         let (serving, script): (_, Script) = (server.clone(), Arc::new(script));
         tokio::spawn(async move {
             for connection in 0.. {
                 let (socket, _) = listener.accept().await.unwrap();
-                tokio::spawn(serving.clone().serve(socket, connection, Arc::clone(&script)));
+                tokio::spawn(
+                    serving
+                        .clone()
+                        .serve(socket, connection, Arc::clone(&script)),
+                );
             }
         });
         server
     }
 
-    async fn serve(self, socket: TcpStream, connection: usize, script: Script) -> std::io::Result<()> {
+    async fn serve(
+        self,
+        socket: TcpStream,
+        connection: usize,
+        script: Script,
+    ) -> std::io::Result<()> {
         socket.set_nodelay(true)?;
         let mut socket = BufReader::new(socket);
         loop {
@@ -127,12 +140,16 @@ impl Server {
                     );
                     socket.write_all(head.as_bytes()).await?;
                     for byte in events.bytes() {
-                        socket.write_all(&[b'1', b'\r', b'\n', byte, b'\r', b'\n']).await?;
+                        socket
+                            .write_all(&[b'1', b'\r', b'\n', byte, b'\r', b'\n'])
+                            .await?;
                     }
                     return socket.write_all(b"0\r\n\r\n").await;
                 }
                 Act::HalfBody => {
-                    return socket.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"choi").await;
+                    return socket
+                        .write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"choi")
+                        .await;
                 }
                 Act::Reset => return socket.get_ref().set_zero_linger(),
                 Act::Stall => {
@@ -150,10 +167,16 @@ impl Server {
     }
 
     pub fn provider(&self, name: &str) -> Provider {
-        Provider::new(format!("{name}/m")).unwrap().base_url(&self.url).api_key(KEY)
+        Provider::new(format!("{name}/m"))
+            .unwrap()
+            .base_url(&self.url)
+            .api_key(KEY)
     }
 
     pub fn client(&self, name: &str) -> Client {
-        self.provider(name).build().unwrap().backoff(Duration::from_millis(1))
+        self.provider(name)
+            .build()
+            .unwrap()
+            .backoff(Duration::from_millis(1))
     }
 }

@@ -18,7 +18,10 @@ pub struct Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    include_str!("../../data/replies.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    include_str!("../../data/replies.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 pub fn parse<T: LlmOutput + Serialize>(reply: &str) -> Result<Value, ParseError> {
@@ -55,12 +58,21 @@ fn every_case_has_its_labelled_outcome() {
     for case in cases() {
         let result = parse_as(&case.target, &case.reply);
         let is_right = match (&result, case.verdict.as_str()) {
-            (Ok(value), _) => case.value.as_ref().is_some_and(|right| is_same(value, right)),
+            (Ok(value), _) => case
+                .value
+                .as_ref()
+                .is_some_and(|right| is_same(value, right)),
             (Err(_), "value") => false,
-            (Err(error), _) => case.layer.is_none_or(|layer| layer == error.layer().to_string()),
+            (Err(error), _) => case
+                .layer
+                .is_none_or(|layer| layer == error.layer().to_string()),
         };
         if !is_right {
-            mistakes.push(format!("{}: {:?}", case.id, result.map_err(|error| error.to_string())));
+            mistakes.push(format!(
+                "{}: {:?}",
+                case.id,
+                result.map_err(|error| error.to_string())
+            ));
         }
     }
     assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));

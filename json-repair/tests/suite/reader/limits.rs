@@ -7,8 +7,18 @@ use crate::types::Person;
 fn the_limits_are_settable_and_name_themselves() {
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     assert!(Value::parse_reply(nested(128)).is_ok());
-    assert!(Value::parse_reply(nested(129)).unwrap_err().to_string().contains("limit of 128 levels"));
-    assert!(Reader::new().max_depth(200).read::<Value>(&nested(129)).is_ok());
+    assert!(
+        Value::parse_reply(nested(129))
+            .unwrap_err()
+            .to_string()
+            .contains("limit of 128 levels")
+    );
+    assert!(
+        Reader::new()
+            .max_depth(200)
+            .read::<Value>(&nested(129))
+            .is_ok()
+    );
     assert!(
         Reader::new()
             .max_bytes(3)
@@ -41,8 +51,18 @@ fn degenerate_text_ends() {
     ] {
         let noise = unit.repeat(200_000 / unit.len());
         for reply in [format!("{noise}\n{answer}"), format!("{answer}\n{noise}")] {
-            assert!(Person::parse_reply(&reply).ok().is_none_or(|person| person.age == 36), "{unit}");
-            assert!(Value::parse_reply(&reply).ok().is_none_or(|value| value["age"] == 36), "{unit}");
+            assert!(
+                Person::parse_reply(&reply)
+                    .ok()
+                    .is_none_or(|person| person.age == 36),
+                "{unit}"
+            );
+            assert!(
+                Value::parse_reply(&reply)
+                    .ok()
+                    .is_none_or(|value| value["age"] == 36),
+                "{unit}"
+            );
         }
     }
 }

@@ -8,19 +8,28 @@ use crate::types::Invoice;
 
 /// `PROPERTY_ROUNDS` asks for a longer search than the usual quick one.
 pub fn seeds(usual: u64) -> impl Iterator<Item = Rng> {
-    (0..std::env::var("PROPERTY_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())).map(Rng::with_seed)
+    (0..std::env::var("PROPERTY_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap()))
+        .map(Rng::with_seed)
 }
 
 #[test]
 fn valid_json_reads_as_serde_json_reads_it() {
     for mut rng in seeds(3000) {
         let value = writer::value(&mut rng, 4);
-        let json = if rng.bool() { value.to_string() } else { format!("{value:#}") };
+        let json = if rng.bool() {
+            value.to_string()
+        } else {
+            format!("{value:#}")
+        };
         let read = Reader::new()
             .strict(rng.bool())
             .read::<Value>(&json)
             .unwrap_or_else(|error| panic!("{json}: {error}"));
-        assert_eq!(read.value, serde_json::from_str::<Value>(&json).unwrap(), "{json}");
+        assert_eq!(
+            read.value,
+            serde_json::from_str::<Value>(&json).unwrap(),
+            "{json}"
+        );
         assert_eq!(read.fixes, [], "{json}");
     }
 }
@@ -28,9 +37,21 @@ fn valid_json_reads_as_serde_json_reads_it() {
 #[test]
 fn floats_are_correctly_rounded() {
     for mut rng in seeds(5000) {
-        let digits = |rng: &mut Rng, most| (0..rng.usize(1..most)).map(|_| rng.digit(10)).collect::<String>();
-        let power = if rng.bool() { format!("e{}", rng.i32(-30..20)) } else { String::new() };
-        let text = format!("{}.{}{power}", rng.u64(..) >> rng.u32(10..64), digits(&mut rng, 20));
+        let digits = |rng: &mut Rng, most| {
+            (0..rng.usize(1..most))
+                .map(|_| rng.digit(10))
+                .collect::<String>()
+        };
+        let power = if rng.bool() {
+            format!("e{}", rng.i32(-30..20))
+        } else {
+            String::new()
+        };
+        let text = format!(
+            "{}.{}{power}",
+            rng.u64(..) >> rng.u32(10..64),
+            digits(&mut rng, 20)
+        );
         assert_eq!(f64::parse_reply(&text), Ok(text.parse().unwrap()), "{text}");
         assert_eq!(
             f32::parse_reply(&text).ok(),
@@ -58,13 +79,21 @@ fn any_mix_of_recoverable_styles_reads_back_equal() {
 #[test]
 fn a_cut_reply_gives_an_error_or_the_whole_value() {
     for mut rng in seeds(150) {
-        for (target, value) in [("Any", writer::object(&mut rng, 3)), ("Invoice", writer::invoice(&mut rng))]
-        {
-            let json = if rng.bool() { value.to_string() } else { writer::sloppy(&mut rng, &value) };
+        for (target, value) in [
+            ("Any", writer::object(&mut rng, 3)),
+            ("Invoice", writer::invoice(&mut rng)),
+        ] {
+            let json = if rng.bool() {
+                value.to_string()
+            } else {
+                writer::sloppy(&mut rng, &value)
+            };
             let reply = writer::surrounded(&mut rng, &json);
             for (cut, _) in reply.char_indices() {
                 assert!(
-                    parse_as(target, &reply[..cut]).ok().is_none_or(|read| read == value),
+                    parse_as(target, &reply[..cut])
+                        .ok()
+                        .is_none_or(|read| read == value),
                     "{}",
                     &reply[..cut]
                 );

@@ -34,19 +34,35 @@ fn recovers_what_has_one_reading() {
     for reply in replies {
         assert_eq!(parse::<Person>(reply), Ok(ada.clone()), "{reply}");
     }
-    assert_eq!(parse::<Vec<Person>>(r#"{"persons": [{"name": "Ada", "age": 36}]}"#), Ok(json!([ada])));
-    assert_eq!(Vec::<u32>::parse_reply("As [1] says, the numbers are: [3, 5]."), Ok(vec![3, 5]));
+    assert_eq!(
+        parse::<Vec<Person>>(r#"{"persons": [{"name": "Ada", "age": 36}]}"#),
+        Ok(json!([ada]))
+    );
+    assert_eq!(
+        Vec::<u32>::parse_reply("As [1] says, the numbers are: [3, 5]."),
+        Ok(vec![3, 5])
+    );
     assert_eq!(
         Vec::<String>::parse_reply(r#"The tags are ["a", "b"], I think."#),
         Ok(vec!["a".into(), "b".into()])
     );
     assert_eq!(parse::<Currency>("Answer: \"usd\""), Ok(json!("USD")));
-    assert_eq!(String::parse_reply(r#""a [1] {\"b\": 2}""#).unwrap(), r#"a [1] {"b": 2}"#);
+    assert_eq!(
+        String::parse_reply(r#""a [1] {\"b\": 2}""#).unwrap(),
+        r#"a [1] {"b": 2}"#
+    );
     let said = r##"He said "no," and picked "#fff" for "</div>" tags"##;
-    assert_eq!(Edit::parse_reply(format!(r#"{{"path": "a", "code": "{said}"}}"#)).unwrap().code, said);
+    assert_eq!(
+        Edit::parse_reply(format!(r#"{{"path": "a", "code": "{said}"}}"#))
+            .unwrap()
+            .code,
+        said
+    );
     assert_eq!(u32::parse_reply("```\n42\n```"), Ok(42));
     assert_eq!(
-        Edit::parse_reply(r#"{"path": "a", "code": "点击"保存"按钮 and "go" on"}"#).unwrap().code,
+        Edit::parse_reply(r#"{"path": "a", "code": "点击"保存"按钮 and "go" on"}"#)
+            .unwrap()
+            .code,
         r#"点击"保存"按钮 and "go" on"#
     );
 }
@@ -56,27 +72,57 @@ fn refuses_what_could_be_read_wrongly() {
     let replies = [
         ("People", r#"[..., {"name": "Ada", "age": 36}]"#),
         ("People", r#"[oops, {"name": "Ada", "age": 36}"#),
-        ("People", "[{\"name\": \"Ada\", \"age\": 36}\n  // 其余的人\n]"),
-        ("People", "[{\"name\": \"A\", \"age\": 1}, /* 40 more */ {\"name\": \"Z\", \"age\": 2}]"),
+        (
+            "People",
+            "[{\"name\": \"Ada\", \"age\": 36}\n  // 其余的人\n]",
+        ),
+        (
+            "People",
+            "[{\"name\": \"A\", \"age\": 1}, /* 40 more */ {\"name\": \"Z\", \"age\": 2}]",
+        ),
         ("People", "Nobody is listed [ ] in the form."),
-        ("People", "[{\"name\": \"Ada\", \"age\": 36}, // and the like\n]"),
+        (
+            "People",
+            "[{\"name\": \"Ada\", \"age\": 36}, // and the like\n]",
+        ),
         ("People", "{}"),
         ("Person", r#"<my_thinking>{"name": "Ada", "age": 36}"#),
-        ("Person", r#""team": "x", "manager": {"name": "Ada", "age": 36}}"#),
+        (
+            "Person",
+            r#""team": "x", "manager": {"name": "Ada", "age": 36}}"#,
+        ),
         ("Person", r#"{the boss: {"name": "Ada", "age": 36}"#),
-        ("Person", "{\"name\": \"Ada\", \"age\": 36}\n  email: \"a@example.com\"\n}"),
+        (
+            "Person",
+            "{\"name\": \"Ada\", \"age\": 36}\n  email: \"a@example.com\"\n}",
+        ),
         ("Person", r#"{"name": "Ada", "age": 36}, "ema"#),
-        ("Person", r#"{"name": "Ada", "age": 36} {"correction": {"name": "Ada", "age": 37}}"#),
-        ("Person", r#"{"name": "Ada", "age": 36} or rather {name: Ada, age: 37}"#),
-        ("Person", r#"{"name": "Ada", "age": 36} {"name": "Ada", "age": 36, "age": 37}"#),
+        (
+            "Person",
+            r#"{"name": "Ada", "age": 36} {"correction": {"name": "Ada", "age": 37}}"#,
+        ),
+        (
+            "Person",
+            r#"{"name": "Ada", "age": 36} or rather {name: Ada, age: 37}"#,
+        ),
+        (
+            "Person",
+            r#"{"name": "Ada", "age": 36} {"name": "Ada", "age": 36, "age": 37}"#,
+        ),
         ("Person", r#"{"name": "Ada", "age": "1.000"}"#),
         ("Person", r#"{"name": "Ada", "age": 036}"#),
-        ("Person", r#"{"name": "Ada", "age": 36.00000000000000000001}"#),
+        (
+            "Person",
+            r#"{"name": "Ada", "age": 36.00000000000000000001}"#,
+        ),
         ("Person", r#"{"name": true, "age": 36}"#),
         ("Person", r#"{"name": "Ada"email: "x", "age": 36}"#),
         ("Edit", r#"{"path": "a", "code": "print("} done")"}"#),
         ("Edit", r#"{"path": "a", "code": "x = "}" + y"}"#),
-        ("Edit", "{\"path\": \"a\", \"code\": \"<a href=\"//example.com\">\"\n}"),
+        (
+            "Edit",
+            "{\"path\": \"a\", \"code\": \"<a href=\"//example.com\">\"\n}",
+        ),
         ("Edit", r#"{"path": "\\server\share", "code": ""}"#),
         ("Edit", r#"{'path': 'caf\xe9', 'code': ''}"#),
         ("Edit", r#"{"path": "a", "code": "\beta"}"#),
@@ -104,18 +150,32 @@ fn a_whole_variant_in_an_echoed_sketch_is_no_answer() {
             to: String,
         },
     }
-    assert!(Action::parse_reply(Action::sketch()).is_err() && Step::parse_reply(Step::sketch()).is_err());
+    assert!(
+        Action::parse_reply(Action::sketch()).is_err()
+            && Step::parse_reply(Step::sketch()).is_err()
+    );
     let go = json!({"do": "Go", "to": "x"});
-    assert_eq!(parse::<Action>(&format!("{}\n{go}", Action::sketch())), Ok(go.clone()));
-    assert_eq!(parse::<Action>(&format!("| answer | {go} |")), Ok(go.clone()));
+    assert_eq!(
+        parse::<Action>(&format!("{}\n{go}", Action::sketch())),
+        Ok(go.clone())
+    );
+    assert_eq!(
+        parse::<Action>(&format!("| answer | {go} |")),
+        Ok(go.clone())
+    );
     assert!(Action::parse_reply(format!("{go} | {go}x\n{{\"do\": \"Stop\"}}")).is_err());
 }
 
 #[test]
 fn each_fix_has_its_kind_and_place() {
-    let read = Reader::new().read::<Person>("Sure:\n{'Name': \"Zoë\", age: \"36\",}}").unwrap();
-    let fixes: Vec<_> =
-        read.fixes.iter().map(|fix| (fix.kind, fix.position.line, fix.position.column)).collect();
+    let read = Reader::new()
+        .read::<Person>("Sure:\n{'Name': \"Zoë\", age: \"36\",}}")
+        .unwrap();
+    let fixes: Vec<_> = read
+        .fixes
+        .iter()
+        .map(|fix| (fix.kind, fix.position.line, fix.position.column))
+        .collect();
     use FixKind::*;
     let expected = [
         (SurroundingText, 1, 1),
@@ -131,8 +191,7 @@ fn each_fix_has_its_kind_and_place() {
 
 #[test]
 fn all_issues_of_the_first_failing_layer_come_with_paths() {
-    let lines =
-        r#"[{"item": "a", "quantity": 0, "unitPrice": 1}, {"item": [], "quantity": 1, "unitPrise": 1}]"#;
+    let lines = r#"[{"item": "a", "quantity": 0, "unitPrice": 1}, {"item": [], "quantity": 1, "unitPrise": 1}]"#;
     let error = Invoice::parse_reply(format!(
         r#"{{"number": "1", "currency": "JPY", "lines": {lines}, "total": "$5"}}"#
     ))
@@ -149,7 +208,11 @@ fn all_issues_of_the_first_failing_layer_come_with_paths() {
     let error = Ticket::parse_reply(r#"{"category": "bugs", "summary": " "}"#).unwrap_err();
     assert_eq!(error.layer(), Layer::Semantic);
     assert_eq!(
-        error.issues().iter().map(|issue| issue.path().to_string()).collect::<Vec<_>>(),
+        error
+            .issues()
+            .iter()
+            .map(|issue| issue.path().to_string())
+            .collect::<Vec<_>>(),
         ["category", "summary"]
     );
 }
@@ -172,7 +235,10 @@ fn strict_reading_finds_the_json_and_changes_nothing() {
             .map(|read| read.value.age)
             .map_err(|error| error.layer())
     };
-    assert_eq!(strict("Here:\n```json\n{\"name\": \"A\", \"age\": 3}\n```"), Ok(3));
+    assert_eq!(
+        strict("Here:\n```json\n{\"name\": \"A\", \"age\": 3}\n```"),
+        Ok(3)
+    );
     assert_eq!(strict(r#"{"name": "A", "age": 3,}"#), Err(Layer::Syntax));
     for reply in [
         r#"{"name": "A", "age": "3"}"#,
@@ -190,16 +256,32 @@ fn map_keys_and_set_items_are_data() {
         parse::<BTreeMap<String, u8>>(r#"{"data": 1, "Data": "2", "data": 1}"#),
         Ok(json!({"data": 1, "Data": 2}))
     );
-    assert_eq!(BTreeMap::<i8, bool>::parse_reply(r#"{"-1": true}"#), Ok([(-1, true)].into()));
+    assert_eq!(
+        BTreeMap::<i8, bool>::parse_reply(r#"{"-1": true}"#),
+        Ok([(-1, true)].into())
+    );
     assert!(BTreeMap::<u8, u8>::parse_reply(r#"{"1": 1, "1.0": 2}"#).is_err());
     assert!(BTreeMap::<String, u8>::parse_reply(r#"{"data": {"a": 1}}"#).is_err());
     assert!(BTreeMap::<String, u8>::parse_reply(r#"{"a": 1, "\u0061": 2}"#).is_err());
     let many: String = (0..500).map(|n| format!("k{n}: 1, ")).collect();
     assert!(BTreeMap::<String, u8>::parse_reply(format!("{{{many}}}")).is_ok());
-    assert!((0..500).all(|n| BTreeMap::<String, u8>::parse_reply(format!("{{{many} k{n}: 2}}")).is_err()));
+    assert!(
+        (0..500)
+            .all(|n| BTreeMap::<String, u8>::parse_reply(format!("{{{many} k{n}: 2}}")).is_err())
+    );
     let alike: String = (0..100_000).map(|n| format!("item{n:06}x: 1, ")).collect();
-    assert_eq!(BTreeMap::<String, u8>::parse_reply(format!("{{{alike}}}")).unwrap().len(), 100_000);
-    assert_eq!(BTreeSet::<u8>::parse_reply(r#"[1, 2, "1"]"#).unwrap_err().layer(), Layer::Shape);
+    assert_eq!(
+        BTreeMap::<String, u8>::parse_reply(format!("{{{alike}}}"))
+            .unwrap()
+            .len(),
+        100_000
+    );
+    assert_eq!(
+        BTreeSet::<u8>::parse_reply(r#"[1, 2, "1"]"#)
+            .unwrap_err()
+            .layer(),
+        Layer::Shape
+    );
 }
 
 #[test]
@@ -209,11 +291,17 @@ fn only_separators_between_words_are_style() {
         #[llm(one_of = "A,B+,1-2,in_progress,Mb,MB")]
         grade: String,
     }
-    let read =
-        |grade: &str| Mark::parse_reply(json!({"grade": grade}).to_string()).map(|mark| mark.grade).ok();
+    let read = |grade: &str| {
+        Mark::parse_reply(json!({"grade": grade}).to_string())
+            .map(|mark| mark.grade)
+            .ok()
+    };
     assert_eq!(read(" In Progress").as_deref(), Some("in_progress"));
     assert_eq!(read("MB").as_deref(), Some("MB"));
-    assert_eq!([read("A-"), read("B"), read("12"), read("mb")], [None, None, None, None]);
+    assert_eq!(
+        [read("A-"), read("B"), read("12"), read("mb")],
+        [None, None, None, None]
+    );
 }
 
 #[test]
@@ -223,7 +311,10 @@ fn a_type_that_fits_any_object_still_needs_one_of_its_keys() {
     struct Loose {
         city: Option<String>,
     }
-    assert_eq!(parse::<Loose>(r#"{"data": {"city": "Oslo", "x": 1}}"#), Ok(json!({"city": "Oslo"})));
+    assert_eq!(
+        parse::<Loose>(r#"{"data": {"city": "Oslo", "x": 1}}"#),
+        Ok(json!({"city": "Oslo"}))
+    );
     assert_eq!(parse::<Loose>("{}"), Ok(json!({"city": null})));
     assert!(parse::<Loose>(r#"{"error": "no idea"}"#).is_err());
     assert!(parse::<Loose>(r#"{"example": {"city": "Oslo"}}"#).is_err());
@@ -237,7 +328,10 @@ fn free_json_inside_a_tagged_enum_is_what_serde_json_gives() {
         Post { body: Value },
     }
     let reply = r#"{"t": "Post", "body": [1.10, -3, 100000000000000000000, 18446744073709551615]}"#;
-    assert_eq!(Call::parse_reply(reply).unwrap(), serde_json::from_str(reply).unwrap());
+    assert_eq!(
+        Call::parse_reply(reply).unwrap(),
+        serde_json::from_str(reply).unwrap()
+    );
 }
 
 #[test]
@@ -247,7 +341,10 @@ fn wide_integers_are_exact() {
         Ok((u128::MAX, i128::MIN, i64::MIN))
     );
     assert!(f64::parse_reply("1e999").is_err() && f32::parse_reply("1e39").is_err());
-    assert_eq!(u64::parse_reply("9007199254740993.0"), Ok(9_007_199_254_740_993));
+    assert_eq!(
+        u64::parse_reply("9007199254740993.0"),
+        Ok(9_007_199_254_740_993)
+    );
     assert!(
         i8::parse_reply("-129").is_err()
             && u8::parse_reply("-1").is_err()

@@ -14,7 +14,11 @@ enum Loose {
 #[test]
 fn an_exact_variant_wins_over_a_conversion() {
     let read = Loose::parse_reply(r#"[31, "31", 31.0, {"X": "1"}]"#).unwrap();
-    let expected = [Loose::Count(31), Loose::Text("31".into()), Loose::Ratio(31.0)];
+    let expected = [
+        Loose::Count(31),
+        Loose::Text("31".into()),
+        Loose::Ratio(31.0),
+    ];
     assert!(
         matches!(&read, Loose::List(items) if items[..3] == expected && items[3] == Loose::Point { x: 1, y: None }),
         "{read:?}"
@@ -30,7 +34,10 @@ fn conversions_that_disagree_are_refused() {
         Number { id: u32 },
         Text { id: String },
     }
-    assert!(matches!(Either::parse_reply(r#"{"id": "7"}"#), Ok(Either::Text { .. })));
+    assert!(matches!(
+        Either::parse_reply(r#"{"id": "7"}"#),
+        Ok(Either::Text { .. })
+    ));
     assert!(Either::parse_reply(r#"{"ID": "7"}"#).is_err());
 }
 
@@ -44,7 +51,12 @@ fn a_variant_that_serde_would_shadow_is_an_error_not_a_loss() {
         Full { email: String, phone: String },
     }
     let error = Contact::parse_reply(r#"{"email": "a", "phone": "1"}"#).unwrap_err();
-    assert!(error.to_string().contains("declare the larger variant first"), "{error}");
+    assert!(
+        error
+            .to_string()
+            .contains("declare the larger variant first"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -66,7 +78,14 @@ fn an_integer_is_the_first_variant_that_holds_it() {
     use Amount::*;
     assert_eq!(
         Vec::<Amount>::parse_reply("[-128, 127, 128, -129, 1.5, 18446744073709551615]").unwrap(),
-        [Small(-128), Small(127), Large(128), Real(-129.0), Real(1.5), Large(u64::MAX)]
+        [
+            Small(-128),
+            Small(127),
+            Large(128),
+            Real(-129.0),
+            Real(1.5),
+            Large(u64::MAX)
+        ]
     );
     assert!(Vec::<Amount>::parse_reply("[12px]").is_err());
 }

@@ -37,7 +37,9 @@ const PIECES: [&str; 30] = [
 ];
 
 pub fn text(rng: &mut Rng) -> String {
-    (0..rng.usize(..6)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect()
+    (0..rng.usize(..6))
+        .map(|_| PIECES[rng.usize(..PIECES.len())])
+        .collect()
 }
 
 pub fn value(rng: &mut Rng, depth: usize) -> Value {
@@ -53,8 +55,17 @@ pub fn value(rng: &mut Rng, depth: usize) -> Value {
 }
 
 pub fn object(rng: &mut Rng, depth: usize) -> Value {
-    let key = |rng: &mut Rng| if rng.bool() { format!("k{}", rng.u8(..)) } else { text(rng) };
-    (0..rng.usize(1..4)).map(|_| (key(rng), value(rng, depth - 1))).collect::<serde_json::Map<_, _>>().into()
+    let key = |rng: &mut Rng| {
+        if rng.bool() {
+            format!("k{}", rng.u8(..))
+        } else {
+            text(rng)
+        }
+    };
+    (0..rng.usize(1..4))
+        .map(|_| (key(rng), value(rng, depth - 1)))
+        .collect::<serde_json::Map<_, _>>()
+        .into()
 }
 
 pub fn invoice(rng: &mut Rng) -> Value {
@@ -104,8 +115,13 @@ pub fn sloppy(rng: &mut Rng, value: &Value) -> String {
         }
         Value::Object(members) => {
             let member = |(key, value): (&String, _)| {
-                let is_word = key.starts_with(char::is_alphabetic) && key.chars().all(char::is_alphanumeric);
-                let key = if is_word && rng.bool() { key.clone() } else { string(rng, key) };
+                let is_word =
+                    key.starts_with(char::is_alphabetic) && key.chars().all(char::is_alphanumeric);
+                let key = if is_word && rng.bool() {
+                    key.clone()
+                } else {
+                    string(rng, key)
+                };
                 format!("{key}{}:{}{}", gap(rng), gap(rng), sloppy(rng, value))
             };
             let members = members.iter().map(member).collect();
@@ -118,7 +134,9 @@ pub fn sloppy(rng: &mut Rng, value: &Value) -> String {
 pub fn surrounded(rng: &mut Rng, json: &str) -> String {
     match rng.usize(..6) {
         0 => format!("```json\n{json}\n```"),
-        1 => format!("\u{feff}Here it is [1], in the {{usual}} form:\r\n\r\n{json}\r\nAnything else?"),
+        1 => format!(
+            "\u{feff}Here it is [1], in the {{usual}} form:\r\n\r\n{json}\r\nAnything else?"
+        ),
         2 => format!("<think>Maybe {{\"number\": 1}}?</think>\n{json}"),
         3 => format!("<answer>{json}</answer>"),
         _ => json.to_owned(),

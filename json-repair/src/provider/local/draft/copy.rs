@@ -41,24 +41,39 @@ pub(super) enum Start {
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str, vocabulary: &'a Vocabulary) -> Self {
-        Self { text: text.as_bytes(), vocabulary }
+        Self {
+            text: text.as_bytes(),
+            vocabulary,
+        }
     }
 
     /// The allowed token after the best match for the end of `value`; of equals, the first from `cursor`.
-    pub fn continuation(&self, value: &[u8], cursor: usize, allowed: Option<&SimpleVob>) -> Option<Quote> {
+    pub fn continuation(
+        &self,
+        value: &[u8],
+        cursor: usize,
+        allowed: Option<&SimpleVob>,
+    ) -> Option<Quote> {
         let trie = self.vocabulary.env().tok_trie();
         let candidates = (0..self.text.len()).filter_map(|start| {
-            let pairs = self.text[..start].iter().rev().zip(value.iter().rev()).take(2 * LONG_MATCH);
+            let pairs = self.text[..start]
+                .iter()
+                .rev()
+                .zip(value.iter().rev())
+                .take(2 * LONG_MATCH);
             let matched = pairs.take_while(|(left, right)| left == right).count();
             let may_open_value = value.is_empty() && self.text[start].is_ascii_alphanumeric();
             if matched == 0 && !may_open_value {
                 return None;
             }
-            let opens_word =
-                self.text[..start - matched].last().is_none_or(|byte| !byte.is_ascii_alphanumeric());
+            let opens_word = self.text[..start - matched]
+                .last()
+                .is_none_or(|byte| !byte.is_ascii_alphanumeric());
             let (token, length) = trie.prefix_token_id(&self.text[start..]);
             let rank = (matched, opens_word, Reverse(start.wrapping_sub(cursor)));
-            allowed.is_none_or(|allowed| allowed.is_allowed(token)).then_some((rank, token, start, length))
+            allowed
+                .is_none_or(|allowed| allowed.is_allowed(token))
+                .then_some((rank, token, start, length))
         });
         let ((matched, ..), token, start, length) = candidates.max()?;
         let kind = CopyKind {
@@ -73,6 +88,10 @@ impl<'a> Source<'a> {
                 _ => Start::WithinWord,
             },
         };
-        Some(Quote { token, end: start + length, kind })
+        Some(Quote {
+            token,
+            end: start + length,
+            kind,
+        })
     }
 }

@@ -41,7 +41,9 @@ impl Habits {
     pub(super) fn likeliest(&self, situation: &Situation) -> (Move, f32) {
         let counts = self.0.get(situation).into_iter().flatten();
         let total: u32 = counts.clone().map(|(_, count)| count).sum();
-        let (&likeliest, &count) = counts.max_by_key(|(_, count)| **count).unwrap_or((&Move::Copy, &0));
+        let (&likeliest, &count) = counts
+            .max_by_key(|(_, count)| **count)
+            .unwrap_or((&Move::Copy, &0));
         (likeliest, (count as f32 + 0.5) / (total as f32 + 1.0))
     }
 }

@@ -65,7 +65,12 @@ impl Place {
 
 impl<'a> Drafter<'a> {
     pub fn new(source: &'a str, vocabulary: &'a Vocabulary, habits: &'a mut Habits) -> Self {
-        Self { vocabulary, habits, source: Source::new(source, vocabulary), place: Place::default() }
+        Self {
+            vocabulary,
+            habits,
+            source: Source::new(source, vocabulary),
+            place: Place::default(),
+        }
     }
 
     /// Notes tokens that the grammar forced.
@@ -77,7 +82,14 @@ impl<'a> Drafter<'a> {
     pub fn chose(&mut self, token: u32, allowed: Option<&SimpleVob>) {
         let (situation, copy) = self.survey(&self.place, allowed);
         let copied = copy.is_some_and(|copy| copy.token == token);
-        self.habits.record(situation, if copied { Move::Copy } else { Move::Write(token) });
+        self.habits.record(
+            situation,
+            if copied {
+                Move::Copy
+            } else {
+                Move::Write(token)
+            },
+        );
         self.place.choose(token, copy, self.vocabulary);
     }
 
@@ -95,8 +107,14 @@ impl<'a> Drafter<'a> {
                 Move::Copy => copy.map(|copy| copy.token),
                 Move::Write(token) => Some(token),
             };
-            let is_allowed = |&token: &u32| allowed.as_ref().is_none_or(|allowed| allowed.is_allowed(token));
-            let Some(token) = token.filter(is_allowed).filter(|&token| !self.vocabulary.ends_reply(token))
+            let is_allowed = |&token: &u32| {
+                allowed
+                    .as_ref()
+                    .is_none_or(|allowed| allowed.is_allowed(token))
+            };
+            let Some(token) = token
+                .filter(is_allowed)
+                .filter(|&token| !self.vocabulary.ends_reply(token))
             else {
                 break;
             };
@@ -124,9 +142,18 @@ impl<'a> Drafter<'a> {
     }
 
     fn survey(&self, place: &Place, allowed: Option<&SimpleVob>) -> (Situation, Option<Quote>) {
-        let copy = self.source.continuation(&place.value, place.cursor, allowed);
+        let copy = self
+            .source
+            .continuation(&place.value, place.cursor, allowed);
         let steps = place.steps.min(STEPS_TOLD_APART);
-        (Situation { field: place.field.clone(), steps, copy: copy.map(|copy| copy.kind) }, copy)
+        (
+            Situation {
+                field: place.field.clone(),
+                steps,
+                copy: copy.map(|copy| copy.kind),
+            },
+            copy,
+        )
     }
 }
 

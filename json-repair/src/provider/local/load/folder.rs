@@ -17,8 +17,11 @@ use super::safetensors::{self, Safetensors};
 /// The files that every model needs besides its weights.
 pub(super) const REQUIRED: [&str; 3] = ["config.json", "tokenizer.json", "tokenizer_config.json"];
 /// The files that are read if the model has them.
-pub(super) const OPTIONAL: [&str; 3] =
-    ["generation_config.json", "chat_template.jinja", "model.safetensors.index.json"];
+pub(super) const OPTIONAL: [&str; 3] = [
+    "generation_config.json",
+    "chat_template.jinja",
+    "model.safetensors.index.json",
+];
 
 pub(super) fn is_complete(folder: &Path) -> bool {
     REQUIRED.iter().all(|name| folder.join(name).exists())
@@ -46,14 +49,24 @@ pub(super) fn load(folder: &Path) -> Result<Parts> {
     }
     let end_text = token_text(&tokenizer_config["eos_token"]);
     let vocabulary = Vocabulary::new(&tokenizer, end_ids, end_text, network.vocabulary_size())?;
-    Ok(Parts { network, vocabulary, template })
+    Ok(Parts {
+        network,
+        vocabulary,
+        template,
+    })
 }
 
 fn network_config(config: &Value) -> Result<Config> {
     check_architecture(&field::<String>(config, "model_type")?)?;
     let activation = config["hidden_act"].as_str().unwrap_or("silu");
-    ensure!(activation == "silu", "the activation `{activation}` is not supported");
-    ensure!(config["use_sliding_window"] != true, "sliding-window attention is not supported");
+    ensure!(
+        activation == "silu",
+        "the activation `{activation}` is not supported"
+    );
+    ensure!(
+        config["use_sliding_window"] != true,
+        "sliding-window attention is not supported"
+    );
     let head_size = match field(config, "head_dim")? {
         Some(size) => size,
         None => {
@@ -72,8 +85,13 @@ fn network_config(config: &Value) -> Result<Config> {
 
 fn rotary(config: &Value, head_size: usize) -> Result<Rotary> {
     // Transformers 5 moved `rope_theta` and `rope_scaling` into `rope_parameters`.
-    let scaling = config.get("rope_parameters").unwrap_or(&config["rope_scaling"]);
-    let base = scaling["rope_theta"].as_f64().or(config["rope_theta"].as_f64()).unwrap_or(10_000.0);
+    let scaling = config
+        .get("rope_parameters")
+        .unwrap_or(&config["rope_scaling"]);
+    let base = scaling["rope_theta"]
+        .as_f64()
+        .or(config["rope_theta"].as_f64())
+        .unwrap_or(10_000.0);
     let mut rotary = Rotary::new(base as f32, head_size);
     match scaling["rope_type"].as_str().or(scaling["type"].as_str()) {
         None | Some("default") => {}
@@ -99,7 +117,9 @@ fn template(folder: &Path, tokenizer_config: &Value) -> Result<ChatTemplate> {
         _ if file.exists() => Some(read(&file)?),
         Value::Array(named) => {
             let default = named.iter().find(|entry| entry["name"] == "default");
-            default.and_then(|entry| entry["template"].as_str()).map(str::to_owned)
+            default
+                .and_then(|entry| entry["template"].as_str())
+                .map(str::to_owned)
         }
         other => other.as_str().map(str::to_owned),
     };
@@ -117,8 +137,12 @@ fn token_text(token: &Value) -> Option<&str> {
 /// `eos_token_id` is one number or a list of them.
 fn end_tokens(config: &Value) -> Vec<u32> {
     let ids = &config["eos_token_id"];
-    let ids = ids.as_array().map_or(std::slice::from_ref(ids), Vec::as_slice);
-    ids.iter().filter_map(|id| id.as_u64()?.try_into().ok()).collect()
+    let ids = ids
+        .as_array()
+        .map_or(std::slice::from_ref(ids), Vec::as_slice);
+    ids.iter()
+        .filter_map(|id| id.as_u64()?.try_into().ok())
+        .collect()
 }
 
 fn field<T: DeserializeOwned>(config: &Value, key: &str) -> Result<T> {

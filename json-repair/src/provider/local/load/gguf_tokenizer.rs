@@ -20,18 +20,27 @@ pub(super) fn json(gguf: &Gguf, tokens: &[&str]) -> Result<String> {
         "the GGUF tokenizer `{kind}` is not supported, only byte-level BPE (`gpt2`); use the model's safetensors"
     );
     let types: Vec<i32> = gguf.get("tokenizer.ggml.token_type", |list| {
-        list.to_vec()?.iter().map(gguf_file::Value::to_i32).collect()
+        list.to_vec()?
+            .iter()
+            .map(gguf_file::Value::to_i32)
+            .collect()
     })?;
-    let added =
-        tokens.iter().zip(types).enumerate().filter(|(_, (_, kind))| matches!(*kind, CONTROL | USER_DEFINED));
+    let added = tokens
+        .iter()
+        .zip(types)
+        .enumerate()
+        .filter(|(_, (_, kind))| matches!(*kind, CONTROL | USER_DEFINED));
     let added = added.map(|(id, (text, kind))| {
         json!({
             "id": id, "content": text, "special": kind == CONTROL,
             "single_word": false, "lstrip": false, "rstrip": false, "normalized": false,
         })
     });
-    let vocabulary: Map<_, _> =
-        tokens.iter().enumerate().map(|(id, &text)| (text.into(), id.into())).collect();
+    let vocabulary: Map<_, _> = tokens
+        .iter()
+        .enumerate()
+        .map(|(id, &text)| (text.into(), id.into()))
+        .collect();
     let family = gguf.text("tokenizer.ggml.pre").unwrap_or("default");
     let tokenizer = json!({
         "added_tokens": added.collect::<Vec<_>>(),
@@ -57,10 +66,15 @@ fn pre_tokenizers(family: &str) -> Result<Vec<Value>> {
     };
     Ok(match family {
         "default" | "gpt-2" => vec![byte_level(true)],
-        "smollm" => vec![json!({"type": "Digits", "individual_digits": true}), byte_level(true)],
+        "smollm" => vec![
+            json!({"type": "Digits", "individual_digits": true}),
+            byte_level(true),
+        ],
         "llama-bpe" => vec![words(r"\p{N}{1,3}"), byte_level(false)],
         "qwen2" => vec![words(r"\p{N}"), byte_level(false)],
-        other => bail!("the GGUF pre-tokenizer `{other}` is not supported; use the model's safetensors"),
+        other => {
+            bail!("the GGUF pre-tokenizer `{other}` is not supported; use the model's safetensors")
+        }
     })
 }
 

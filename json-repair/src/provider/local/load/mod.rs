@@ -26,15 +26,25 @@ pub(super) struct Parts {
 
 /// Loads the folder or GGUF file at `name`, or else the Hugging Face model of that name.
 pub(super) fn load(name: &str) -> Result<Parts> {
-    let path = if Path::new(name).exists() { name.into() } else { Hub::from_env()?.fetch(name)? };
-    if path.is_dir() { folder::load(&path) } else { gguf::load(&path) }
+    let path = if Path::new(name).exists() {
+        name.into()
+    } else {
+        Hub::from_env()?.fetch(name)?
+    };
+    if path.is_dir() {
+        folder::load(&path)
+    } else {
+        gguf::load(&path)
+    }
 }
 
 /// What kind of failure a failed load is.
 pub(super) fn error_kind(cause: &anyhow::Error) -> ErrorKind {
     match cause.downcast_ref() {
         Some(
-            HFError::RepoNotFound { .. } | HFError::RevisionNotFound { .. } | HFError::EntryNotFound { .. },
+            HFError::RepoNotFound { .. }
+            | HFError::RevisionNotFound { .. }
+            | HFError::EntryNotFound { .. },
         ) => ErrorKind::NotFound,
         Some(HFError::AuthRequired { .. } | HFError::Forbidden { .. }) => ErrorKind::Auth,
         Some(HFError::RateLimited { .. }) => ErrorKind::RateLimited,

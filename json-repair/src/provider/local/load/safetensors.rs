@@ -20,8 +20,13 @@ pub(super) fn files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
         return Ok([folder.join("model.safetensors")].into());
     }
     let index: serde_json::Value = read_json(&index)?;
-    let shards = index["weight_map"].as_object().context("the safetensors index has no `weight_map`")?;
-    Ok(shards.values().filter_map(|shard| Some(folder.join(shard.as_str()?))).collect())
+    let shards = index["weight_map"]
+        .as_object()
+        .context("the safetensors index has no `weight_map`")?;
+    Ok(shards
+        .values()
+        .filter_map(|shard| Some(folder.join(shard.as_str()?)))
+        .collect())
 }
 
 pub(super) struct Safetensors(HashMap<String, Entry>);
@@ -39,7 +44,14 @@ impl Safetensors {
             let (data_start, header) =
                 read_header(&path).with_context(|| format!("cannot read {}", path.display()))?;
             for (name, info) in header.tensors() {
-                entries.insert(name, Entry { path: path.clone(), data_start, info: info.clone() });
+                entries.insert(
+                    name,
+                    Entry {
+                        path: path.clone(),
+                        data_start,
+                        info: info.clone(),
+                    },
+                );
             }
         }
         Ok(Self(entries))
@@ -93,7 +105,9 @@ impl Weights for Safetensors {
 
     fn read_matrix(&self, name: &str) -> Result<Matrix> {
         let entry = &self.0[name];
-        Matrix::quantize(Shape::from_dims(&entry.info.shape).dims2()?, |rows| entry.read(rows))
+        Matrix::quantize(Shape::from_dims(&entry.info.shape).dims2()?, |rows| {
+            entry.read(rows)
+        })
     }
 
     fn read_vector(&self, name: &str) -> Result<Tensor> {

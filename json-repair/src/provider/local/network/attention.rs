@@ -28,29 +28,46 @@ pub(super) fn attend(
     );
     past.resize_with(shared_heads, Head::default);
     for (index, head) in past.iter_mut().enumerate() {
-        head.push(keys.index_axis(Axis(1), index), values.index_axis(Axis(1), index));
+        head.push(
+            keys.index_axis(Axis(1), index),
+            values.index_axis(Axis(1), index),
+        );
     }
 
     let drawn = vec![OnceLock::new(); heads];
     candle_core::utils::barrier_pool().execute_chunked(heads, |range| {
         for index in range {
             drawn[index].get_or_init(|| {
-                draw(queries.index_axis(Axis(1), index), &past[index * shared_heads / heads])
+                draw(
+                    queries.index_axis(Axis(1), index),
+                    &past[index * shared_heads / heads],
+                )
             });
         }
     });
     let mut rows = Array3::zeros(queries.dim());
-    for (mut target, head) in rows.axis_iter_mut(Axis(1)).zip(drawn.iter().flat_map(OnceLock::get)) {
+    for (mut target, head) in rows
+        .axis_iter_mut(Axis(1))
+        .zip(drawn.iter().flat_map(OnceLock::get))
+    {
         target.assign(head);
     }
-    Ok(Tensor::from_vec(rows.into_raw_vec_and_offset().0, (count, ()), &Device::Cpu)?)
+    Ok(Tensor::from_vec(
+        rows.into_raw_vec_and_offset().0,
+        (count, ()),
+        &Device::Cpu,
+    )?)
 }
 
 fn draw(queries: ArrayView2<f32>, head: &Head) -> Array2<f32> {
     let (keys, values) = head.views();
     let scale = (queries.ncols() as f32).sqrt().recip();
     let mut weights = queries.dot(&keys.t());
-    for (mut row, position) in weights.rows_mut().into_iter().zip(keys.nrows() - queries.nrows()..) {
+    for (mut row, position) in weights
+        .rows_mut()
+        .into_iter()
+        .zip(keys.nrows() - queries.nrows()..)
+    {
         row.slice_mut(s![position + 1..]).fill(f32::NEG_INFINITY);
         let highest = row.fold(f32::MIN, |highest, &score| highest.max(score));
         row.mapv_inplace(|score| ((score - highest) * scale).exp());
@@ -60,5 +77,8 @@ fn draw(queries: ArrayView2<f32>, head: &Head) -> Array2<f32> {
 }
 
 fn array(tensor: &Tensor) -> Result<Array3<f32>> {
-    Ok(Array3::from_shape_vec(tensor.squeeze(0)?.dims3()?, tensor.flatten_all()?.to_vec1()?)?)
+    Ok(Array3::from_shape_vec(
+        tensor.squeeze(0)?.dims3()?,
+        tensor.flatten_all()?.to_vec1()?,
+    )?)
 }

@@ -33,17 +33,28 @@ impl Layer {
             )
         };
         let norm = |safetensors, gguf| -> Result<_> {
-            Ok(RmsNorm::new(weights.vector(&name(safetensors, gguf, "weight"))?, config.norm_epsilon))
+            Ok(RmsNorm::new(
+                weights.vector(&name(safetensors, gguf, "weight"))?,
+                config.norm_epsilon,
+            ))
         };
         let projection = |safetensors, gguf| -> Result<_> {
             let bias = name(safetensors, gguf, "bias");
             Ok(Projection {
-                matrix: weights.matrix(&name(safetensors, gguf, "weight"))?.prepared()?,
-                bias: weights.has(&bias).then(|| weights.vector(&bias)).transpose()?,
+                matrix: weights
+                    .matrix(&name(safetensors, gguf, "weight"))?
+                    .prepared()?,
+                bias: weights
+                    .has(&bias)
+                    .then(|| weights.vector(&bias))
+                    .transpose()?,
             })
         };
         let head_norms = if weights.has(&name("self_attn.q_norm", "attn_q_norm", "weight")) {
-            Some((norm("self_attn.q_norm", "attn_q_norm")?, norm("self_attn.k_norm", "attn_k_norm")?))
+            Some((
+                norm("self_attn.q_norm", "attn_q_norm")?,
+                norm("self_attn.k_norm", "attn_k_norm")?,
+            ))
         } else {
             None
         };
@@ -73,7 +84,9 @@ impl Layer {
         let count = hidden.dim(0)?;
         let normed = self.attention_norm.forward(hidden)?;
         let heads = |projection: &Projection| -> Result<_> {
-            Ok(projection.apply(&normed)?.reshape((1, count, (), self.head_size))?)
+            Ok(projection
+                .apply(&normed)?
+                .reshape((1, count, (), self.head_size))?)
         };
         let (mut queries, mut keys) = (heads(&self.query)?, heads(&self.key)?);
         if let Some((query_norm, key_norm)) = &self.head_norms {
@@ -81,7 +94,8 @@ impl Layer {
         }
         let queries = angles.rotate(&queries)?.narrow(1, count - kept, kept)?;
         let drawn = attend(&queries, &angles.rotate(&keys)?, &heads(&self.value)?, past)?;
-        let hidden = (hidden.narrow(0, count - kept, kept)? + self.attention_output.apply(&drawn)?)?;
+        let hidden =
+            (hidden.narrow(0, count - kept, kept)? + self.attention_output.apply(&drawn)?)?;
 
         let normed = self.feed_forward_norm.forward(&hidden)?;
         let gated = (self.gate.apply(&normed)?.silu()? * self.up.apply(&normed)?)?;

@@ -22,7 +22,10 @@ pub(super) struct Mapping(Arc<Mmap>);
 
 impl Mapping {
     pub fn new(file: &File, offset: u64, len: usize) -> anyhow::Result<Self> {
-        ensure!(offset.saturating_add(len as u64) <= file.metadata()?.len(), "the file is cut short");
+        ensure!(
+            offset.saturating_add(len as u64) <= file.metadata()?.len(),
+            "the file is cut short"
+        );
         // SAFETY: the range lies within the file, which must not change while it is mapped. It is
         // a private temporary file or the user's GGUF file, for which the manual states that rule.
         let map = unsafe { MmapOptions::new().offset(offset).len(len).map(file) }?;
@@ -34,7 +37,8 @@ impl Mapping {
         // SAFETY: the mapping is shared and never written, so the pages come back the same.
         #[cfg(unix)]
         unsafe {
-            self.0.unchecked_advise(memmap2::UncheckedAdvice::DontNeed)?;
+            self.0
+                .unchecked_advise(memmap2::UncheckedAdvice::DontNeed)?;
         }
         Ok(())
     }
@@ -56,8 +60,14 @@ impl Mapping {
     }
 
     fn storage_of<T: GgmlType + 'static>(&self) -> anyhow::Result<QStorage> {
-        ensure!(self.0.as_ptr().cast::<T>().is_aligned(), "the tensor is not aligned in the file");
-        Ok(QStorage::Cpu(Box::new(Blocks::<T>(self.clone(), PhantomData))))
+        ensure!(
+            self.0.as_ptr().cast::<T>().is_aligned(),
+            "the tensor is not aligned in the file"
+        );
+        Ok(QStorage::Cpu(Box::new(Blocks::<T>(
+            self.clone(),
+            PhantomData,
+        ))))
     }
 }
 
@@ -84,8 +94,15 @@ impl<T: GgmlType> QuantizedType for Blocks<T> {
     fn embedding(&self, ids: &[u32], _rows: usize, width: usize) -> Result<CpuStorage> {
         let mut values = vec![0.0; ids.len() * width];
         for (&id, values) in ids.iter().zip(values.chunks_mut(width)) {
-            let row = self.as_slice().chunks(width / T::BLCK_SIZE).nth(id as usize);
-            T::to_float(row.context("a token has no embedding").map_err(candle_core::Error::msg)?, values);
+            let row = self
+                .as_slice()
+                .chunks(width / T::BLCK_SIZE)
+                .nth(id as usize);
+            T::to_float(
+                row.context("a token has no embedding")
+                    .map_err(candle_core::Error::msg)?,
+                values,
+            );
         }
         Ok(CpuStorage::F32(values))
     }

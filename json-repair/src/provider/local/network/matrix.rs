@@ -38,7 +38,12 @@ impl Matrix {
     }
 
     /// The matrix whose blocks start at `offset` in `file`.
-    pub fn map(file: &File, offset: u64, dtype: GgmlDType, (rows, columns): (usize, usize)) -> Result<Self> {
+    pub fn map(
+        file: &File,
+        offset: u64,
+        dtype: GgmlDType,
+        (rows, columns): (usize, usize),
+    ) -> Result<Self> {
         let bytes = rows
             .checked_mul(columns / dtype.block_size())
             .and_then(|blocks| blocks.checked_mul(dtype.type_size()));
@@ -47,7 +52,11 @@ impl Matrix {
             .with_context(|| format!("a matrix cannot be {rows} by {columns}"))?;
         let mapping = Mapping::new(file, offset, bytes)?;
         let tensor = QTensor::new(mapping.storage(dtype)?, (rows, columns))?;
-        Ok(Self { tensor: Arc::new(tensor), mapping, columns })
+        Ok(Self {
+            tensor: Arc::new(tensor),
+            mapping,
+            columns,
+        })
     }
 
     /// Rounds a matrix to 8 bits a weight. `read` gives a range of its rows as floats.
@@ -59,14 +68,25 @@ impl Matrix {
         let padded = columns.next_multiple_of(ROW_UNIT);
         let bands = (0..rows).into_par_iter().step_by(BAND).map(|start| {
             let band = read(start..rows.min(start + BAND))?;
-            Ok(QTensor::quantize(&band.pad_with_zeros(1, 0, padded - columns)?, dtype)?)
+            Ok(QTensor::quantize(
+                &band.pad_with_zeros(1, 0, padded - columns)?,
+                dtype,
+            )?)
         });
-        let no_room = || format!("cannot write quantized weights in {}", std::env::temp_dir().display());
+        let no_room = || {
+            format!(
+                "cannot write quantized weights in {}",
+                std::env::temp_dir().display()
+            )
+        };
         let mut file = tempfile::tempfile().with_context(no_room)?;
         for band in bands.collect::<Result<Vec<_>>>()? {
             file.write_all(&band.data()?).with_context(no_room)?;
         }
-        Ok(Self { columns, ..Self::map(&file, 0, dtype, (rows, padded))? })
+        Ok(Self {
+            columns,
+            ..Self::map(&file, 0, dtype, (rows, padded))?
+        })
     }
 
     /// Has candle repack the matrix now, so that the original can leave memory before the next.
@@ -83,11 +103,17 @@ impl Matrix {
     /// Multiplies each row of `input` by the matrix.
     pub(super) fn apply(&self, input: &Tensor) -> Result<Tensor> {
         let padding = self.tensor.shape().dim(1)? - self.columns;
-        Ok(input.pad_with_zeros(1, 0, padding)?.apply_op1_no_bwd(&*self.tensor)?)
+        Ok(input
+            .pad_with_zeros(1, 0, padding)?
+            .apply_op1_no_bwd(&*self.tensor)?)
     }
 
     /// The rows with these indices.
     pub(super) fn lookup(&self, indices: &Tensor) -> Result<Tensor> {
-        Ok(self.tensor.embedding(indices)?.narrow(1, 0, self.columns)?.contiguous()?)
+        Ok(self
+            .tensor
+            .embedding(indices)?
+            .narrow(1, 0, self.columns)?
+            .contiguous()?)
     }
 }

@@ -55,10 +55,18 @@ pub(super) struct Network {
 
 impl Network {
     pub fn new(config: Config, weights: &dyn Weights) -> Result<Self> {
-        ensure!(config.layers > 0 && config.head_size > 0, "the model has no layers or no attention heads");
-        let embedding = weights.matrix(&Name::new("model.embed_tokens.weight", "token_embd.weight"))?;
+        ensure!(
+            config.layers > 0 && config.head_size > 0,
+            "the model has no layers or no attention heads"
+        );
+        let embedding =
+            weights.matrix(&Name::new("model.embed_tokens.weight", "token_embd.weight"))?;
         let output = Name::new("lm_head.weight", "output.weight");
-        let output = if weights.has(&output) { weights.matrix(&output)? } else { embedding.clone() };
+        let output = if weights.has(&output) {
+            weights.matrix(&output)?
+        } else {
+            embedding.clone()
+        };
         let norm = weights.vector(&Name::new("model.norm.weight", "output_norm.weight"))?;
         Ok(Self {
             embedding,
@@ -81,13 +89,27 @@ impl Network {
     }
 
     /// Appends `tokens` to `cache`, and returns the logits that follow each of the last `wanted`.
-    pub fn forward(&self, cache: &mut Cache, tokens: &[u32], wanted: usize) -> Result<Vec<Vec<f32>>> {
+    pub fn forward(
+        &self,
+        cache: &mut Cache,
+        tokens: &[u32],
+        wanted: usize,
+    ) -> Result<Vec<Vec<f32>>> {
         let start = cache.tokens().len();
         let angles = Angles::new(start..start + tokens.len(), &self.config.rotary)?;
         let mut hidden = self.embedding.lookup(&Tensor::new(tokens, &Device::Cpu)?)?;
-        for (index, (layer, past)) in self.layers.iter().zip(cache.layers(self.layers.len())).enumerate() {
+        for (index, (layer, past)) in self
+            .layers
+            .iter()
+            .zip(cache.layers(self.layers.len()))
+            .enumerate()
+        {
             // Nothing reads the last layer's output but the logits.
-            let kept = if index + 1 == self.layers.len() { wanted.max(1) } else { tokens.len() };
+            let kept = if index + 1 == self.layers.len() {
+                wanted.max(1)
+            } else {
+                tokens.len()
+            };
             hidden = layer.forward(&hidden, kept, &angles, past)?;
         }
         cache.commit(tokens);

@@ -16,7 +16,10 @@ pub(in super::super) struct Rotary {
 impl Rotary {
     pub fn new(base: f32, head_size: usize) -> Self {
         let frequency = |pair| base.powf(-2.0 * pair as f32 / head_size as f32);
-        Self { frequencies: (0..head_size / 2).map(frequency).collect(), interleaved: false }
+        Self {
+            frequencies: (0..head_size / 2).map(frequency).collect(),
+            interleaved: false,
+        }
     }
 }
 
@@ -29,10 +32,19 @@ pub(super) struct Angles {
 
 impl Angles {
     pub fn new(positions: Range<usize>, rotary: &Rotary) -> Result<Self> {
-        let radians = |position| rotary.frequencies.iter().map(move |frequency| position as f32 * frequency);
+        let radians = |position| {
+            rotary
+                .frequencies
+                .iter()
+                .map(move |frequency| position as f32 * frequency)
+        };
         let radians = Tensor::from_iter(positions.clone().flat_map(radians), &Device::Cpu)?
             .reshape((positions.len(), ()))?;
-        Ok(Self { cos: radians.cos()?, sin: radians.sin()?, interleaved: rotary.interleaved })
+        Ok(Self {
+            cos: radians.cos()?,
+            sin: radians.sin()?,
+            interleaved: rotary.interleaved,
+        })
     }
 
     /// Rotates queries or keys of the shape (1, tokens, heads, head size).

@@ -16,8 +16,17 @@ fn tokens() -> Vec<u32> {
 #[track_caller]
 fn assert_close(name: &str, logits: &[f32]) {
     let expected: Vec<f32> = serde_json::from_value(reference(name)["logits"].clone()).unwrap();
-    let error: f32 = expected.iter().zip(logits).map(|(expected, got)| (expected - got).powi(2)).sum();
-    let relative = (error / expected.iter().map(|expected| expected.powi(2)).sum::<f32>()).sqrt();
+    let error: f32 = expected
+        .iter()
+        .zip(logits)
+        .map(|(expected, got)| (expected - got).powi(2))
+        .sum();
+    let relative = (error
+        / expected
+            .iter()
+            .map(|expected| expected.powi(2))
+            .sum::<f32>())
+    .sqrt();
     assert!(relative < 0.15, "{name} is off by {relative}");
 }
 
@@ -27,7 +36,12 @@ fn every_architecture_agrees_in_both_formats() {
         let tiny = Tiny::random(name);
         let (folder, gguf) = (tiny.folder(), tiny.gguf());
         for path in [folder.path(), &gguf.path().join("model.gguf")] {
-            assert_close(name, &open(path).forward(&mut Cache::default(), &tokens(), 1).unwrap()[0]);
+            assert_close(
+                name,
+                &open(path)
+                    .forward(&mut Cache::default(), &tokens(), 1)
+                    .unwrap()[0],
+            );
         }
     }
 }
@@ -36,7 +50,9 @@ fn every_architecture_agrees_in_both_formats() {
 fn a_rewound_and_shrunk_cache_gives_the_same_logits() {
     let folder = Tiny::random("llama").folder();
     let (network, tokens, mut cache) = (open(folder.path()), tokens(), Cache::default());
-    network.forward(&mut cache, &[&tokens[..30], &[1; 20]].concat(), 0).unwrap();
+    network
+        .forward(&mut cache, &[&tokens[..30], &[1; 20]].concat(), 0)
+        .unwrap();
     assert_eq!(cache.rewind_before(&tokens), 30);
 
     // Two layers of keys and values, each two heads of 16 floats.
@@ -45,6 +61,8 @@ fn a_rewound_and_shrunk_cache_gives_the_same_logits() {
     assert_eq!(cache.shrink(25, 20 * token_bytes + 1), 20 * token_bytes);
     network.forward(&mut cache, &tokens[20..60], 0).unwrap();
     network.forward(&mut cache, &tokens[60..61], 1).unwrap();
-    let with_draft = network.forward(&mut cache, &[&tokens[61..], &[7, 7]].concat(), 3).unwrap();
+    let with_draft = network
+        .forward(&mut cache, &[&tokens[61..], &[7, 7]].concat(), 3)
+        .unwrap();
     assert_close("llama", &with_draft[0]);
 }

@@ -13,7 +13,10 @@ pub(in super::super) struct Name {
 
 impl Name {
     pub(super) fn new(safetensors: impl Into<String>, gguf: impl Into<String>) -> Self {
-        Self { safetensors: safetensors.into(), gguf: gguf.into() }
+        Self {
+            safetensors: safetensors.into(),
+            gguf: gguf.into(),
+        }
     }
 }
 

@@ -19,15 +19,24 @@ pub(super) struct Hub {
 
 impl Hub {
     pub fn from_env() -> Result<Self> {
-        let offline = std::env::var("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
-        Ok(Self { client: HFClientSync::new()?, offline: ["1", "true", "yes", "on"].contains(&&*offline) })
+        let offline = std::env::var("HF_HUB_OFFLINE")
+            .unwrap_or_default()
+            .to_lowercase();
+        Ok(Self {
+            client: HFClientSync::new()?,
+            offline: ["1", "true", "yes", "on"].contains(&&*offline),
+        })
     }
 
     /// The cached folder of `owner/model`, or the cached file of `owner/model/file.gguf`.
     pub fn fetch(&self, name: &str) -> Result<PathBuf> {
-        let is_name = name.split('/').all(|part| part.starts_with(char::is_alphanumeric));
+        let is_name = name
+            .split('/')
+            .all(|part| part.starts_with(char::is_alphanumeric));
         let (repository, file) = match name.splitn(3, '/').collect::<Vec<_>>()[..] {
-            [owner, model] if is_name && !model.ends_with(".gguf") => (self.client.model(owner, model), None),
+            [owner, model] if is_name && !model.ends_with(".gguf") => {
+                (self.client.model(owner, model), None)
+            }
             [owner, model, file] if is_name && file.ends_with(".gguf") => {
                 (self.client.model(owner, model), Some(file))
             }
@@ -36,7 +45,12 @@ impl Hub {
             ),
         };
         let cached = match file {
-            Some(file) => repository.download_file().filename(file).local_files_only(true).send().ok(),
+            Some(file) => repository
+                .download_file()
+                .filename(file)
+                .local_files_only(true)
+                .send()
+                .ok(),
             None => repository
                 .snapshot_download()
                 .local_files_only(true)
@@ -47,11 +61,17 @@ impl Hub {
         if let Some(path) = cached {
             return Ok(path);
         }
-        ensure!(!self.offline, "it is not in the Hugging Face cache, and HF_HUB_OFFLINE is set");
+        ensure!(
+            !self.offline,
+            "it is not in the Hugging Face cache, and HF_HUB_OFFLINE is set"
+        );
         match file {
-            Some(file) => {
-                repository.download_file().filename(file).progress(Bar::new(name)).send().context(FAILED)
-            }
+            Some(file) => repository
+                .download_file()
+                .filename(file)
+                .progress(Bar::new(name))
+                .send()
+                .context(FAILED),
             None => download_folder(&repository, name),
         }
     }
@@ -65,13 +85,18 @@ fn download_folder(repository: &Repository, name: &str) -> Result<PathBuf> {
             .snapshot_download()
             .allow_patterns(files.iter().map(ToString::to_string).collect::<Vec<_>>())
     };
-    let path = download(&[folder::REQUIRED, folder::OPTIONAL].concat()).send().context(FAILED)?;
+    let path = download(&[folder::REQUIRED, folder::OPTIONAL].concat())
+        .send()
+        .context(FAILED)?;
     ensure!(
         path.join("config.json").exists(),
         "the repository has no config.json; name a GGUF file as `{name}/file.gguf`"
     );
     folder::check(&path)?;
-    download(&["model.safetensors", "model-*.safetensors"]).progress(Bar::new(name)).send().context(FAILED)
+    download(&["model.safetensors", "model-*.safetensors"])
+        .progress(Bar::new(name))
+        .send()
+        .context(FAILED)
 }
 
 #[cfg(test)]

@@ -28,9 +28,15 @@ struct Remote {
 }
 
 async fn respond(State(remote): State<Arc<Remote>>, method: Method, uri: Uri) -> Response {
-    remote.requests.lock().unwrap().push(format!("{method} {uri}"));
+    remote
+        .requests
+        .lock()
+        .unwrap()
+        .push(format!("{method} {uri}"));
     match uri.path().split('/').collect::<Vec<_>>()[1..] {
-        ["api", "models", "owner", "tiny", "revision", _] => Json(json!({"sha": COMMIT})).into_response(),
+        ["api", "models", "owner", "tiny", "revision", _] => {
+            Json(json!({"sha": COMMIT})).into_response()
+        }
         ["api", "models", "owner", "tiny", "tree", ..] => {
             let entries = fs::read_dir(&remote.files).unwrap().map(Result::unwrap).map(|file| {
                 json!({"type": "file", "oid": "0", "size": file.metadata().unwrap().len(), "path": file.file_name().to_str()})
@@ -44,7 +50,10 @@ async fn respond(State(remote): State<Arc<Remote>>, method: Method, uri: Uri) ->
                 && name == "model.safetensors"
                 && remote.breaks_off.load(Ordering::SeqCst)
             {
-                let parts = stream::iter([Ok(bytes[..100].to_vec()), Err(io::Error::other("broken off"))]);
+                let parts = stream::iter([
+                    Ok(bytes[..100].to_vec()),
+                    Err(io::Error::other("broken off")),
+                ]);
                 // The pause lets the first part reach the client.
                 let parts = parts.then(|part| async {
                     tokio::task::yield_now().await;
@@ -67,19 +76,39 @@ struct Fixture {
 
 impl Fixture {
     fn serving(files: TempDir) -> Self {
-        let remote =
-            Arc::new(Remote { files, requests: Mutex::default(), breaks_off: AtomicBool::new(false) });
+        let remote = Arc::new(Remote {
+            files,
+            requests: Mutex::default(),
+            breaks_off: AtomicBool::new(false),
+        });
         let server = Runtime::new().unwrap();
-        let listener = server.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let listener = server
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         let endpoint = format!("http://{}", listener.local_addr().unwrap());
         server.spawn(
-            axum::serve(listener, Router::new().fallback(respond).with_state(remote.clone())).into_future(),
+            axum::serve(
+                listener,
+                Router::new().fallback(respond).with_state(remote.clone()),
+            )
+            .into_future(),
         );
         let cache = TempDir::new().unwrap();
-        let client =
-            hf_hub::HFClient::builder().endpoint(endpoint).token("none").cache_dir(cache.path()).build();
-        let hub = Hub { client: HFClientSync::from_inner(client.unwrap()).unwrap(), offline: false };
-        Self { hub, remote, _cache: cache, _server: server }
+        let client = hf_hub::HFClient::builder()
+            .endpoint(endpoint)
+            .token("none")
+            .cache_dir(cache.path())
+            .build();
+        let hub = Hub {
+            client: HFClientSync::from_inner(client.unwrap()).unwrap(),
+            offline: false,
+        };
+        Self {
+            hub,
+            remote,
+            _cache: cache,
+            _server: server,
+        }
     }
 
     fn take_requests(&self) -> String {
@@ -104,25 +133,37 @@ fn downloads_what_it_needs_once() {
 fn downloads_a_gguf_file_once() {
     let fixture = Fixture::serving(Tiny::random("llama").gguf());
     let path = fixture.hub.fetch("owner/tiny/model.gguf").unwrap();
-    assert_eq!(fs::read(&path).unwrap(), fs::read(fixture.remote.files.path().join("model.gguf")).unwrap());
+    assert_eq!(
+        fs::read(&path).unwrap(),
+        fs::read(fixture.remote.files.path().join("model.gguf")).unwrap()
+    );
     fixture.take_requests();
     assert_eq!(fixture.hub.fetch("owner/tiny/model.gguf").unwrap(), path);
     assert_eq!(fixture.take_requests(), "");
 
     let error = fixture.hub.fetch("owner/tiny").unwrap_err().to_string();
-    assert!(error.contains("name a GGUF file as `owner/tiny/file.gguf`"), "{error}");
+    assert!(
+        error.contains("name a GGUF file as `owner/tiny/file.gguf`"),
+        "{error}"
+    );
 }
 
 #[test]
 fn finishes_an_interrupted_download() {
     let fixture = Fixture::serving(Tiny::random("llama").folder());
     fixture.remote.breaks_off.store(true, Ordering::SeqCst);
-    assert_eq!(error_kind(&fixture.hub.fetch("owner/tiny").unwrap_err()), ErrorKind::Unreachable);
+    assert_eq!(
+        error_kind(&fixture.hub.fetch("owner/tiny").unwrap_err()),
+        ErrorKind::Unreachable
+    );
     fixture.take_requests();
 
     fixture.remote.breaks_off.store(false, Ordering::SeqCst);
     let weights = |folder: &std::path::Path| fs::read(folder.join("model.safetensors")).unwrap();
-    assert_eq!(weights(&fixture.hub.fetch("owner/tiny").unwrap()), weights(fixture.remote.files.path()));
+    assert_eq!(
+        weights(&fixture.hub.fetch("owner/tiny").unwrap()),
+        weights(fixture.remote.files.path())
+    );
     assert!(!fixture.take_requests().contains("tokenizer.json"));
 }
 
@@ -137,15 +178,36 @@ fn refuses_another_architecture_before_its_weights() {
 #[test]
 fn names_why_there_is_no_model() {
     let mut fixture = Fixture::serving(TempDir::new().unwrap());
-    assert_eq!(error_kind(&fixture.hub.fetch("owner/other").unwrap_err()), ErrorKind::NotFound);
+    assert_eq!(
+        error_kind(&fixture.hub.fetch("owner/other").unwrap_err()),
+        ErrorKind::NotFound
+    );
     fixture.take_requests();
-    for path in ["./models/tiny", "/models/tiny", "models/tiny.gguf", "tiny", "a/b/c"] {
+    for path in [
+        "./models/tiny",
+        "/models/tiny",
+        "models/tiny.gguf",
+        "tiny",
+        "a/b/c",
+    ] {
         assert!(
-            fixture.hub.fetch(path).unwrap_err().to_string().contains("not a Hugging Face name"),
+            fixture
+                .hub
+                .fetch(path)
+                .unwrap_err()
+                .to_string()
+                .contains("not a Hugging Face name"),
             "{path}"
         );
     }
     fixture.hub.offline = true;
-    assert!(fixture.hub.fetch("owner/tiny").unwrap_err().to_string().contains("HF_HUB_OFFLINE"));
+    assert!(
+        fixture
+            .hub
+            .fetch("owner/tiny")
+            .unwrap_err()
+            .to_string()
+            .contains("HF_HUB_OFFLINE")
+    );
     assert_eq!(fixture.take_requests(), "");
 }
