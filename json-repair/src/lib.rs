@@ -6,30 +6,35 @@
 
 mod check;
 mod client;
-mod provider;
+pub mod model;
+pub mod provider;
 mod read;
-mod repair;
+pub mod session;
 mod shape;
+mod source;
 
 pub use async_trait::async_trait;
 pub use json_repair_derive::LlmOutput;
 pub use {schemars, serde_json};
 
-pub use check::{Issue, Layer, ParseError, Position};
+pub use check::{Issue, IssueKind, Layer, ParseError, Position};
 pub use client::{
-    Bulk, ByLayer, Client, Event, EventStream, Extract, ItemEvent, Model, OnText, Partial, Retry,
-    Scripted, Stats, Texts, WithReport,
+    Bulk, ByLayer, Client, Event, EventStream, Extract, ItemEvent, Partial, Retry, Scripted, Stats,
+    Texts, WithReport,
+};
+#[doc(inline)]
+pub use model::{
+    ErrorKind, Finish, Mode, ModeSupport, Model, ModelError, OnText, Reply, Request, Usage,
 };
 #[cfg(feature = "http")]
 pub use provider::Provider;
 pub use read::{Fix, FixKind, Read, Reader};
-pub use repair::{
-    Attachment, Attempt, Error, ErrorKind, Extracted, Finish, Message, Mode, ModeSupport,
-    ModelError, Outcome, Purpose, Reply, Report, Request, Role, Usage,
-};
 #[cfg(feature = "http")]
 pub use reqwest;
+#[doc(inline)]
+pub use session::{Attempt, Error, Extracted, Outcome, Purpose, Report};
 pub use shape::{Dialect, Path, Segment};
+pub use source::{Attachment, Message, Role};
 
 use serde::de::DeserializeOwned;
 use shape::shape_of;
@@ -125,7 +130,7 @@ pub trait LlmOutput: Shaped + DeserializeOwned {
 
     /// The template of the prompt that asks for a whole reply again.
     fn repair_prompt() -> &'static str {
-        repair::template(shape_of::<Self>())
+        session::template(shape_of::<Self>())
     }
 }
 

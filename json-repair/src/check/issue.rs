@@ -1,9 +1,12 @@
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::shape::Path;
 
 /// The stage of checking at which a reply failed. They run in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Layer {
     /// The text ends inside a value.
     Truncated,
@@ -37,7 +40,7 @@ impl fmt::Display for Layer {
 }
 
 /// A place in the text of a reply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     /// In bytes, from 0.
     pub offset: usize,
@@ -79,44 +82,72 @@ impl fmt::Display for Position {
     }
 }
 
-/// What it takes to mend an issue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
-    /// There is no answer to mend.
+/// What sort of thing is wrong, for a program to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum IssueKind {
+    /// The reply ends before the value does.
+    CutOff,
+    /// The reply holds no answer.
     NoAnswer,
-    /// Punctuation or a key's name: the data is all there.
-    Form,
-    /// A value is there, but it is not usable.
-    Data,
-    /// As `Data`, where the value is none of some choices.
+    /// A quote, bracket, separator or escape is wrong, but the data seems to be there.
+    Punctuation,
+    /// The text has several readings, or several answers.
+    Ambiguous,
+    /// Dots, a comment or a gap stand where values should be.
+    Omitted,
+    /// The type has no such key.
+    UnknownKey,
+    /// A required key is not there, but an unknown one looks like it.
+    MisspeltKey,
+    /// A required key is not there, or its value is null or blank.
+    Missing,
+    /// The value is not of the type, or not in the type's format.
+    WrongType,
+    /// The value is none of the choices.
     Choice,
-    /// A value is not there, so only the source can give it.
-    Absent,
-    /// No reply can mend it: the caller has to.
-    Caller,
+    /// A key or an item comes twice.
+    Duplicate,
+    /// A number is below `min` or above `max`.
+    Range,
+    /// A text or list is shorter than `min_len`, or empty.
+    TooShort,
+    /// A text or list is longer than `max_len`.
+    TooLong,
+    /// A text breaks `pattern`, `email` or `url`.
+    Format,
+    /// A `verbatim` value is not in the source.
+    NotInSource,
+    /// Your own check refused the value.
+    Custom,
+    /// A repair dropped or changed data without a reason.
+    Unfaithful,
+    /// No reply can pass until the type or the call is changed.
+    Uncheckable,
 }
 
 /// One thing that is wrong with a reply. It displays as a line that suits a prompt.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Issue {
     path: Path,
     message: String,
     position: Option<Position>,
-    pub(crate) cause: Cause,
+    kind: IssueKind,
 }
 
 impl Issue {
-    pub(crate) fn new(path: Path, message: impl Into<String>, cause: Cause) -> Self {
+    pub(crate) fn new(path: Path, message: impl Into<String>, kind: IssueKind) -> Self {
         Self {
             path,
             message: message.into(),
             position: None,
-            cause,
+            kind,
         }
     }
 
     /// An issue with the text at `offset`, which it quotes.
-    pub(crate) fn in_text(text: &str, offset: usize, message: &str, cause: Cause) -> Self {
+    pub(crate) fn in_text(text: &str, offset: usize, message: &str, kind: IssueKind) -> Self {
         let from = text[..offset]
             .char_indices()
             .rev()
@@ -125,13 +156,18 @@ impl Issue {
         let message = format!("{message}, near `{}`", excerpt(&text[from..]));
         Self {
             position: Some(Position::START.advance(text, offset)),
-            ..Self::new(Path::default(), message, cause)
+            ..Self::new(Path::default(), message, kind)
         }
     }
 
     /// Where in the value, in wire names.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// What sort of thing is wrong.
+    pub fn kind(&self) -> IssueKind {
+        self.kind
     }
 
     /// What was expected and what came.
@@ -164,10 +200,10 @@ pub(crate) fn excerpt(text: &str) -> String {
 }
 
 /// Why a reply gives no value: every issue of the first layer that fails.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ParseError(Box<Failure>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Failure {
     layer: Layer,
     issues: Vec<Issue>,
@@ -190,8 +226,8 @@ impl ParseError {
     }
 
     /// An issue with the reply as a whole.
-    pub(crate) fn whole(layer: Layer, message: impl Into<String>, cause: Cause) -> Self {
-        Self::one(layer, Issue::new(Path::default(), message, cause))
+    pub(crate) fn whole(layer: Layer, message: impl Into<String>, kind: IssueKind) -> Self {
+        Self::one(layer, Issue::new(Path::default(), message, kind))
     }
 
     pub(crate) fn in_answer(mut self, answer: std::ops::Range<usize>) -> Self {

@@ -3,5 +3,5 @@
 mod issue;
 pub(crate) mod rule;
 
-pub(crate) use issue::{Cause, excerpt};
-pub use issue::{Issue, Layer, ParseError, Position};
+pub(crate) use issue::excerpt;
+pub use issue::{Issue, IssueKind, Layer, ParseError, Position};

@@ -15,7 +15,8 @@ use super::extract::{Extract, example};
 use super::handle::Client;
 use super::limits::{Budget, Limits, Pace};
 use super::setters::setters;
-use crate::repair::{Error, ErrorKind, ModelError};
+use crate::model::{ErrorKind, ModelError};
+use crate::session::Error;
 use crate::shape::shaped::Shaped;
 
 /// An iterator or a stream of texts. `Sort` only tells the two apart, and is inferred.

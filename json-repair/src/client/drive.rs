@@ -13,7 +13,8 @@ use super::limits::Limits;
 use super::modes::Ladder;
 use super::send::send;
 use super::stream::{Retry, Watcher};
-use crate::repair::{Error, ErrorKind, Machine, ModelError, ReadAs, Report};
+use crate::model::{ErrorKind, ModelError};
+use crate::session::{Error, Machine, ReadAs, Report};
 
 /// One extraction, whatever its type.
 pub(super) struct Job {
@@ -98,6 +99,7 @@ impl Job {
                 client,
                 self.limits.as_deref(),
                 &mut request,
+                &machine.lowered,
                 following,
                 &mut machine.report,
             )

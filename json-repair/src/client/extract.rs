@@ -11,10 +11,12 @@ use super::drive::Job;
 use super::handle::Client;
 use super::setters::setters;
 use super::stream::Watcher;
-use crate::read::{Reader, Reading};
-use crate::repair::{Attachment, Error, ErrorKind, Extracted, Machine, ModelError};
+use crate::model::{ErrorKind, ModelError};
+use crate::read::{Assessment, Reader};
+use crate::session::{Error, Extracted, Machine};
 use crate::shape::shaped::Shaped;
 use crate::shape::{Shape, shape_of};
+use crate::source::Attachment;
 
 /// One extraction, not yet started. Await it for the value, or ask for a report or a stream.
 ///
@@ -123,14 +125,14 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
     {
         let mut accepted = None;
         let mut read = |reader: Reader, shape: &Shape, text: &str, source: Option<&str>| {
-            let Reading {
+            let Assessment {
                 result,
                 fixes,
                 answer,
             } = reader.reading::<T>(shape, text, source);
             let result =
                 result.map(|value| accepted = Some((value, answer.clone().unwrap_or_default())));
-            Reading {
+            Assessment {
                 result,
                 fixes,
                 answer,

@@ -2,11 +2,11 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::limits::Pause;
-use super::model::Model;
 use super::modes::Refusals;
 use super::setters::setters;
 use super::stats::{Stats, Tally};
-use crate::repair::{Attempt, Settings};
+use crate::model::Model;
+use crate::session::{Attempt, Settings};
 
 /// A model, and the settings that its calls start from.
 ///

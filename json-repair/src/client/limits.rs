@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use futures_timer::Delay;
 
 use super::handle::lock;
-use crate::repair::{ErrorKind, ModelError, Reply, Request, estimate_tokens};
+use crate::model::{ErrorKind, ModelError, Reply, Request, estimate_tokens};
 
 /// After a rate limit, nothing is sent until this time.
 #[derive(Default)]

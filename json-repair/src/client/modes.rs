@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use super::handle::lock;
-use crate::repair::{ErrorKind, Mode, ModeSupport, ModelError, Report};
+use crate::model::{ErrorKind, Mode, ModeSupport, ModelError};
+use crate::session::Report;
 use crate::shape::Shape;
 
 struct Refusal {

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use futures_timer::Delay;
 
 use super::handle::{Client, lock};
-use super::model::{Model, OnText};
-use crate::repair::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
+use crate::model::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
+use crate::model::{Model, OnText};
 use crate::shape::Dialect;
 
 type Answer = Result<Reply, ModelError>;

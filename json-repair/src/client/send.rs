@@ -8,7 +8,8 @@ use futures_timer::Delay;
 use super::handle::Client;
 use super::limits::Limits;
 use super::stream::{Retry, Watcher};
-use crate::repair::{ErrorKind, ModelError, Reply, Report, Request};
+use crate::model::{ErrorKind, ModelError, Reply, Request};
+use crate::session::Report;
 
 /// A server that asks for a longer wait gets an error instead, which says so.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -17,6 +18,7 @@ pub(super) async fn send(
     client: &Client,
     limits: Option<&Limits>,
     request: &mut Request,
+    shape: &std::sync::Arc<crate::shape::Shape>,
     mut watcher: Option<&mut (dyn Watcher + '_)>,
     report: &mut Report,
 ) -> Result<Reply, ModelError> {
@@ -47,7 +49,7 @@ pub(super) async fn send(
             .await;
         let result = match &mut watcher {
             Some(watcher) => {
-                watcher.begin(request);
+                watcher.begin(shape);
                 shared
                     .model
                     .stream(request, &mut |text: &str| watcher.text(text))

@@ -4,7 +4,8 @@ use std::sync::{Mutex, Once};
 
 use super::handle::lock;
 use crate::check::Layer;
-use crate::repair::{Attempt, Outcome, Purpose, Report, Usage};
+use crate::model::Usage;
+use crate::session::{Attempt, Outcome, Purpose, Report};
 
 /// The repair rate is a sign of a poor prompt or model above this, over at least this many.
 const WORRYING_REPAIR_RATE: f64 = 0.05;

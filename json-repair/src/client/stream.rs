@@ -15,7 +15,7 @@ use super::handle::lock;
 use super::partial::Partial;
 use crate::check::Layer;
 use crate::read::{Follower, Reader, Snapshot};
-use crate::repair::{Error, Request};
+use crate::session::Error;
 use crate::shape::Shape;
 use crate::shape::shaped::Shaped;
 
@@ -72,7 +72,7 @@ impl fmt::Display for Retry {
 
 /// Sees the replies of an extraction as they arrive.
 pub(super) trait Watcher: Send {
-    fn begin(&mut self, request: &Request);
+    fn begin(&mut self, shape: &Arc<Shape>);
     fn text(&mut self, text: &str);
     fn has_shown(&self) -> bool;
     fn retry(&mut self, retry: Retry);
@@ -174,9 +174,9 @@ impl<V: View> Following<V> {
 }
 
 impl<V: View> Watcher for Following<V> {
-    fn begin(&mut self, request: &Request) {
-        self.view.begin(&request.shape);
-        self.follower = Some(Follower::new(Arc::clone(&request.shape), self.reader));
+    fn begin(&mut self, shape: &Arc<Shape>) {
+        self.view.begin(shape);
+        self.follower = Some(Follower::new(Arc::clone(shape), self.reader));
     }
 
     fn text(&mut self, text: &str) {

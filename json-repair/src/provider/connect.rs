@@ -1,5 +1,5 @@
 use crate::client::Client;
-use crate::repair::Error;
+use crate::session::Error;
 
 impl Client {
     /// A client for `provider/model`, such as `ollama/smollm2` or `openrouter/vendor/model`.

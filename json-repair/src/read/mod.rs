@@ -11,5 +11,5 @@ mod scan;
 pub use fix::{Fix, FixKind};
 pub(crate) use follow::{Follower, Snapshot};
 pub(crate) use part::{Document, Part};
-pub(crate) use reader::Reading;
+pub(crate) use reader::Assessment;
 pub use reader::{Read, Reader};

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::align::{Aligner, ValueDe};
 use super::fix::{self, Fix};
 use super::locate::{self, Answer, Build, Refusal};
-use super::scan::{FaultKind, Scanner};
+use super::scan::{FlawKind, Scanner};
 use crate::check::rule::Source;
-use crate::check::{Cause, Issue, Layer, ParseError};
+use crate::check::{Issue, IssueKind, Layer, ParseError};
 use crate::shape::shaped::Shaped;
 use crate::shape::validation::{Finding, findings};
 use crate::shape::{Shape, shape_of};
@@ -26,7 +27,7 @@ use crate::shape::{Shape, shape_of};
 /// assert!(Reader::new().strict(true).read::<Vec<u32>>("[1, 2,]").is_err());
 /// # Ok::<(), json_repair::ParseError>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Reader {
     pub(super) strict: bool,
@@ -45,7 +46,7 @@ pub struct Read<T> {
 }
 
 /// A reading with what the loop needs to know about it.
-pub(crate) struct Reading<T> {
+pub(crate) struct Assessment<T> {
     pub result: Result<T, ParseError>,
     pub fixes: Vec<Fix>,
     /// Where the value is in the text.
@@ -125,12 +126,12 @@ impl Reader {
         shape: &Shape,
         reply: &str,
         source: Option<&str>,
-    ) -> Reading<T> {
+    ) -> Assessment<T> {
         self.listing(shape, reply, source, findings)
     }
 
     /// Checks a reply against a shape that no Rust type stands behind.
-    pub(crate) fn untyped(&self, shape: &Shape, reply: &str) -> Reading<serde::de::IgnoredAny> {
+    pub(crate) fn untyped(&self, shape: &Shape, reply: &str) -> Assessment<serde::de::IgnoredAny> {
         self.listing(shape, reply, None, |_| Vec::new())
     }
 
@@ -140,7 +141,7 @@ impl Reader {
         reply: &str,
         source: Option<&str>,
         validate: fn(&T) -> Vec<Finding>,
-    ) -> Reading<T> {
+    ) -> Assessment<T> {
         let source = source.map(Source::new);
         let mut aligner = self.aligner(shape, reply, source.as_ref());
         aligner.scan.fixes = Some(Vec::new());
@@ -148,7 +149,7 @@ impl Reader {
             Ok((value, answer)) => (Ok(value), Some(answer)),
             Err(error) => (Err(error.clone()), error.answer()),
         };
-        Reading {
+        Assessment {
             result,
             answer,
             fixes: fix::placed(reply, aligner.scan.fixes.unwrap_or_default()),
@@ -222,7 +223,7 @@ impl Reader {
             })?;
         }
         let value =
-            value.ok_or_else(|| ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer))?;
+            value.ok_or_else(|| ParseError::whole(Layer::Shape, NO_KEYS, IssueKind::NoAnswer))?;
         Ok((value, answer.value..answer.span.end))
     }
 
@@ -238,7 +239,11 @@ impl Reader {
                 "the reply has {len} bytes, past the limit of {}; `Reader::max_bytes` raises it",
                 self.max_bytes
             );
-            return Err(ParseError::whole(Layer::Syntax, message, Cause::NoAnswer));
+            return Err(ParseError::whole(
+                Layer::Syntax,
+                message,
+                IssueKind::NoAnswer,
+            ));
         }
         locate::answer(aligner, hopeful, build).map_err(|refusal| self.explain(aligner, refusal))
     }
@@ -256,11 +261,8 @@ impl Reader {
         let fixes = aligner.scan.fixes.take();
         let restart = |aligner: &mut Aligner| {
             aligner.start_over();
-            (
-                aligner.scan.pos,
-                aligner.scan.depth_left,
-                aligner.scan.fault,
-            ) = (answer.value, self.max_depth, None);
+            (aligner.scan.pos, aligner.scan.depth_left, aligner.scan.flaw) =
+                (answer.value, self.max_depth, None);
         };
         restart(aligner);
         let mut log = aligner.gather(root);
@@ -270,8 +272,8 @@ impl Reader {
             aligner.log = Some(Box::default());
             let refused = build(ValueDe::new(aligner, root)).err();
             log = *aligner.log.take().unwrap_or_default();
-            if let Some(stop) = refused {
-                log.add(Layer::Shape, Cause::Data, || stop.to_string());
+            if let Some(error) = refused {
+                log.add(Layer::Shape, IssueKind::Custom, || error.to_string());
             }
         }
         aligner.scan.fixes = fixes;
@@ -284,53 +286,54 @@ impl Reader {
     #[cold]
     fn explain(&self, aligner: &mut Aligner, refusal: Refusal) -> ParseError {
         let text = aligner.scan.text;
-        let in_text = |layer, at, message: &str, cause| {
-            ParseError::one(layer, Issue::in_text(text, at, message, cause))
+        let in_text = |layer, at, message: &str, kind| {
+            ParseError::one(layer, Issue::in_text(text, at, message, kind))
         };
         match refusal {
             Refusal::NoJson if text.trim().is_empty() => ParseError::whole(
                 Layer::Syntax,
                 "expected JSON, got an empty reply",
-                Cause::NoAnswer,
+                IssueKind::NoAnswer,
             ),
-            Refusal::NoJson => {
-                in_text(Layer::Syntax, 0, "expected JSON, got none", Cause::NoAnswer)
-            }
+            Refusal::NoJson => in_text(
+                Layer::Syntax,
+                0,
+                "expected JSON, got none",
+                IssueKind::NoAnswer,
+            ),
             Refusal::Echo => ParseError::whole(
                 Layer::Shape,
                 "expected values, got the description of the format back",
-                Cause::NoAnswer,
+                IssueKind::NoAnswer,
             ),
             Refusal::NotStrict(at, kind) => in_text(
                 Layer::Syntax,
                 at,
                 &format!("expected standard JSON, got {kind}"),
-                Cause::Form,
+                IssueKind::Punctuation,
             ),
             Refusal::Unrelated(answer) => {
                 match self.gather(aligner, &answer, Vec::new(), &mut |_| Ok(())) {
                     Err(error) if error.layer() == Layer::Shape => {
                         ParseError::new(Layer::Shape, error.issues().to_vec(), error.unlisted())
                     }
-                    _ => ParseError::whole(Layer::Shape, NO_KEYS, Cause::NoAnswer),
+                    _ => ParseError::whole(Layer::Shape, NO_KEYS, IssueKind::NoAnswer),
                 }
             }
-            Refusal::Fault(fault) => match fault.kind {
-                FaultKind::Cut => in_text(
+            Refusal::TextFlaw(flaw) => match flaw.kind {
+                FlawKind::Cut => in_text(
                     Layer::Truncated,
-                    fault.at,
+                    flaw.at,
                     "the reply ends before the value is complete",
-                    Cause::NoAnswer,
+                    IssueKind::CutOff,
                 ),
-                FaultKind::Syntax(message, cause) => {
-                    in_text(Layer::Syntax, fault.at, message, cause)
-                }
-                FaultKind::TooDeep => {
+                FlawKind::Syntax(message, kind) => in_text(Layer::Syntax, flaw.at, message, kind),
+                FlawKind::TooDeep => {
                     let message = format!(
                         "nesting is past the limit of {} levels, which `Reader::max_depth` raises",
                         self.max_depth
                     );
-                    in_text(Layer::Syntax, fault.at, &message, Cause::NoAnswer)
+                    in_text(Layer::Syntax, flaw.at, &message, IssueKind::NoAnswer)
                 }
             },
         }

@@ -1,8 +1,10 @@
+use serde::{Deserialize, Serialize};
+
 /// The subset of JSON Schema that a server takes.
 ///
 /// A type is rewritten to fit, the reply is read back into the type, and every rule that the server
 /// cannot take is told to the model in words and checked here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dialect {
     /// Everything serde accepts is described, aliases included, not just what to ask for.
     pub(super) exhaustive: bool,
@@ -25,12 +27,13 @@ pub struct Dialect {
     pub(super) min_items: usize,
     pub(super) max_items: bool,
     pub(super) patterns: bool,
-    pub(super) formats: &'static [&'static str],
+    pub(super) formats: bool,
     pub(super) property_ordering: bool,
 }
 
 /// How a field that may be left out is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Optional {
     Omitted,
     /// Every key is required, and `null` stands for none.
@@ -38,16 +41,6 @@ pub(super) enum Optional {
     /// Omitted for so many fields, then `null`.
     OmittedUpTo(usize),
 }
-
-const COMMON_FORMATS: &[&str] = &[
-    "date-time",
-    "date",
-    "duration",
-    "email",
-    "ipv4",
-    "ipv6",
-    "uuid",
-];
 
 impl Dialect {
     /// Draft 2020-12, as [`LlmOutput::schema`](crate::LlmOutput::schema) gives it.
@@ -66,16 +59,7 @@ impl Dialect {
         min_items: usize::MAX,
         max_items: true,
         patterns: true,
-        formats: &[
-            "date-time",
-            "date",
-            "duration",
-            "email",
-            "ipv4",
-            "ipv6",
-            "uuid",
-            "uri",
-        ],
+        formats: true,
         property_ordering: false,
     };
 
@@ -94,7 +78,7 @@ impl Dialect {
         tuples: false,
         min_length: false,
         max_length: false,
-        formats: COMMON_FORMATS,
+        formats: false,
         ..Self::FULL
     };
 
@@ -105,7 +89,6 @@ impl Dialect {
         number_bounds: false,
         min_items: 1,
         max_items: false,
-        formats: Self::FULL.formats,
         ..Self::OPENAI
     };
 
@@ -116,7 +99,7 @@ impl Dialect {
         min_length: false,
         max_length: false,
         patterns: false,
-        formats: &["date-time", "date"],
+        formats: false,
         property_ordering: true,
         ..Self::FULL
     };
@@ -136,7 +119,7 @@ impl Dialect {
         min_items: 1,
         max_items: false,
         patterns: false,
-        formats: &["date-time", "date", "uuid"],
+        formats: false,
         ..Self::FULL
     };
 

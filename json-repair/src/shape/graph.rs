@@ -31,7 +31,7 @@ pub(crate) struct Shape {
 /// What is worked out from a shape on first use.
 #[derive(Debug, Default)]
 pub(super) struct Derived {
-    pub schema: OnceLock<Box<serde_json::value::RawValue>>,
+    pub schema: OnceLock<Arc<serde_json::value::RawValue>>,
     pub sketch: OnceLock<String>,
     pub outline: OnceLock<Outline>,
     pub lowered: Mutex<Vec<Arc<Shape>>>,

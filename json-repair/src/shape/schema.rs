@@ -14,7 +14,7 @@ const NUMBER_PATTERN: &str = r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
 
 impl Shape {
     /// The schema's text, with properties in declared order.
-    pub fn schema(&self) -> &RawValue {
+    pub fn schema(&self) -> &std::sync::Arc<RawValue> {
         self.derived.schema.get_or_init(|| {
             let shared = self.shared(self.root, false);
             let text = Writer {
@@ -24,7 +24,9 @@ impl Shape {
                 omitted: 0,
             }
             .document();
-            RawValue::from_string(text.to_string()).expect("the writer emits JSON")
+            RawValue::from_string(text.to_string())
+                .expect("the writer emits JSON")
+                .into()
         })
     }
 }
@@ -470,9 +472,7 @@ impl Writer<'_> {
             unsaid.unique = rules.unique;
         }
         for format in &rules.formats {
-            let known = format
-                .keyword
-                .filter(|keyword| dialect.formats.contains(keyword));
+            let known = format.keyword.filter(|_| dialect.formats);
             if !state("format", known.map(quoted), true) {
                 unsaid.formats.push(*format);
             }

@@ -11,7 +11,7 @@ use super::secrets::Secrets;
 use super::transport::{Connections, Limits, Transport};
 use crate::client::Client;
 use crate::provider::connect::split;
-use crate::repair::Error;
+use crate::session::Error;
 
 /// Builds a [`Client`] for a model behind HTTP, where [`Client::connect`] is not enough.
 ///

@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::ollama;
 use super::preset::Preset;
 use super::transport::{Framing, Transport, shown, wait_hint};
-use crate::client::{Model, OnText};
+use crate::model::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
+use crate::model::{Model, OnText};
 use crate::provider::wire::failure::{Failure, classify};
 use crate::provider::wire::{Draft, Undecoded, Wire};
-use crate::repair::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
 
 /// A reply that the server paused is resumed this often, and then counts as cut off.
 const MOST_CONTINUATIONS: usize = 16;

@@ -7,8 +7,9 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::transport::Transport;
+use crate::model::{ErrorKind, Finish, ModelError, Request};
 use crate::provider::wire::Draft;
-use crate::repair::{Attachment, ErrorKind, Finish, ModelError, Request};
+use crate::source::Attachment;
 
 pub(super) const CONTEXT_ADVICE: &str =
     "shorten the text, or start the server with a larger OLLAMA_CONTEXT_LENGTH";

@@ -4,9 +4,10 @@
     allow(dead_code, unused_imports)
 )]
 
+use crate::model::{Mode, ModeSupport};
 use crate::provider::connect::needs_feature;
 use crate::provider::wire::{self, Wire};
-use crate::repair::{Error, Mode, ModeSupport};
+use crate::session::Error;
 use crate::shape::Dialect;
 
 pub(super) struct Preset {

@@ -11,8 +11,8 @@ use reqwest::{Method, Response, Url, redirect};
 use sse_stream::SseByteStream;
 
 use super::secrets::Secrets;
+use crate::model::{ErrorKind, ModelError};
 use crate::provider::wire::failure::seconds;
-use crate::repair::{ErrorKind, ModelError};
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {

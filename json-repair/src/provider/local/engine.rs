@@ -9,7 +9,7 @@ use super::grammar::Compiler;
 use super::load::{self, Parts};
 use super::memory::Memory;
 use super::utf8::Utf8Buffer;
-use crate::repair::{ErrorKind, Finish, Mode, ModelError, Reply, Request, Usage};
+use crate::model::{ErrorKind, Finish, Mode, ModelError, Reply, Request, Usage};
 
 /// Ends a model that repeats itself long before the context would. The loop doubles it if need be.
 const DEFAULT_OUTPUT_LIMIT: u32 = 1_024;

@@ -26,8 +26,9 @@ use async_trait::async_trait;
 use futures_util::StreamExt;
 
 use self::worker::{Event, Worker};
-use crate::client::{Model, OnText};
-use crate::repair::{Error, ErrorKind, Mode, ModeSupport, ModelError, Reply, Request};
+use crate::model::{ErrorKind, Mode, ModeSupport, ModelError, Reply, Request};
+use crate::model::{Model, OnText};
+use crate::session::Error;
 use crate::shape::Dialect;
 
 const MODES: [ModeSupport; 2] = [

@@ -7,7 +7,7 @@ use std::{io, thread};
 use futures_channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 
 use super::engine::{Engine, Listener};
-use crate::repair::{ModelError, Reply, Request};
+use crate::model::{ModelError, Reply, Request};
 
 pub(super) enum Event {
     Text(String),

@@ -5,7 +5,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Body, Draft, Undecoded, Wire, as_parts, base64_of, or_default, turns};
-use crate::repair::{Attachment, Finish, Mode, Request, Role};
+use crate::model::{Finish, Mode, Request};
+use crate::source::{Attachment, Role};
 
 /// The field is required. Thinking spends it too, so it is not small.
 const OUTPUT_LIMIT_IF_UNSET: u32 = 8_192;

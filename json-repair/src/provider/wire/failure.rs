@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::repair::{ErrorKind, Finish, Mode, Reply};
+use crate::model::{ErrorKind, Finish, Mode, Reply};
 
 pub(in crate::provider) enum Failure {
     /// The error carries what the model wrote, so it is the loop's to judge.

@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Body, Draft, Undecoded, Wire, base64_of, or_default};
-use crate::repair::{Finish, Mode, Request, Role, Usage};
+use crate::model::{Finish, Mode, Request, Usage};
+use crate::source::Role;
 
 pub(in crate::provider) struct GenerateContent;
 

@@ -21,7 +21,8 @@ use serde_json::{Value, json};
 
 pub(super) use body::Body;
 
-use crate::repair::{Attachment, Finish, Message, Reply, Request, Usage};
+use crate::model::{Finish, Reply, Request, Usage};
+use crate::source::{Attachment, Message};
 
 pub(super) trait Wire: Sync {
     /// What follows the base URL.

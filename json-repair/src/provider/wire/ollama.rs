@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Body, Draft, Undecoded, Wire, base64_of, or_default, turns};
-use crate::repair::{Finish, Mode, Request, Usage};
+use crate::model::{Finish, Mode, Request, Usage};
 
 pub(in crate::provider) struct Chat;
 

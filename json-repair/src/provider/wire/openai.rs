@@ -8,7 +8,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Body, Draft, Undecoded, Wire, as_parts, base64_of, or_default, turns};
-use crate::repair::{Attachment, Finish, Mode, Request, Usage};
+use crate::model::{Finish, Mode, Request, Usage};
+use crate::source::Attachment;
 
 /// Where the servers of this family differ.
 pub(in crate::provider) struct ChatCompletions {

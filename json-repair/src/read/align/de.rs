@@ -14,7 +14,7 @@ use super::map::Entries;
 use super::object::Fields;
 use super::scalar::Scalar;
 use super::{ANY, Aligner, Token, Want};
-use crate::read::scan::{Halt, Scanner};
+use crate::read::scan::{ScanFailed, Scanner};
 use crate::shape::{Kind, Node, NoneAs};
 
 /// The walk stopped. The reason is in the scanner or the log, unless it is serde's own message.
@@ -23,20 +23,20 @@ use crate::shape::{Kind, Node, NoneAs};
     clippy::box_collection,
     reason = "one word keeps every `Result` on the hot path small"
 )]
-pub(in crate::read) struct Stop(pub Option<Box<String>>);
+pub(in crate::read) struct AlignError(pub Option<Box<String>>);
 
-impl Stop {
+impl AlignError {
     pub const SILENT: Self = Self(None);
 }
 
-impl From<Halt> for Stop {
+impl From<ScanFailed> for AlignError {
     #[inline]
-    fn from(_: Halt) -> Self {
+    fn from(_: ScanFailed) -> Self {
         Self::SILENT
     }
 }
 
-impl fmt::Display for Stop {
+impl fmt::Display for AlignError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
             self.0
@@ -46,9 +46,9 @@ impl fmt::Display for Stop {
     }
 }
 
-impl std::error::Error for Stop {}
+impl std::error::Error for AlignError {}
 
-impl de::Error for Stop {
+impl de::Error for AlignError {
     #[cold]
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self(Some(Box::new(message.to_string())))
@@ -68,7 +68,7 @@ impl<'r, 'a> ValueDe<'r, 'a> {
     }
 
     #[inline(never)]
-    fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, Stop> {
+    fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, AlignError> {
         let Self { aligner, node } = self;
         match aligner.token(node, want)? {
             Token::Nothing => ScalarDe {
@@ -110,7 +110,7 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         is_kind: impl Fn(&Kind) -> bool,
         want: Want,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, AlignError> {
         if !is_kind(&self.node.kind) {
             return self.visit(want, visitor);
         }
@@ -129,14 +129,16 @@ fn visit_items<'de, 'a, V: Visitor<'de>>(
     aligner: &mut Aligner<'a>,
     node: &'a Node,
     visitor: V,
-) -> Result<V::Value, Stop> {
+) -> Result<V::Value, AlignError> {
     let mut access = ItemsDe {
         items: aligner.items(node)?,
         aligner,
     };
     let value = visitor.visit_seq(&mut access)?;
     if !access.items.done && access.aligner.next_item(&mut access.items)?.is_some() {
-        return Err(Stop::custom("expected the list to end before this item"));
+        return Err(AlignError::custom(
+            "expected the list to end before this item",
+        ));
     }
     Ok(value)
 }
@@ -147,7 +149,7 @@ fn visit_members<'de, 'a, M: Members<'a>, V: Visitor<'de>>(
     members: M,
     want: Want,
     visitor: V,
-) -> Result<V::Value, Stop> {
+) -> Result<V::Value, AlignError> {
     let mut access = MembersDe {
         aligner,
         members,
@@ -158,7 +160,7 @@ fn visit_members<'de, 'a, M: Members<'a>, V: Visitor<'de>>(
         _ => visitor.visit_map(&mut access)?,
     };
     if !access.members.is_done() && access.members.finish(access.aligner)? {
-        return Err(Stop::custom("expected no more keys"));
+        return Err(AlignError::custom("expected no more keys"));
     }
     Ok(value)
 }
@@ -166,17 +168,17 @@ fn visit_members<'de, 'a, M: Members<'a>, V: Visitor<'de>>(
 macro_rules! scalars {
     ($kind:pat => $($method:ident)*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
             self.visit_scalar(|kind| matches!(kind, $kind), Want::Value, visitor)
         }
     )*};
 }
 
 impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
-    type Error = Stop;
+    type Error = AlignError;
 
     #[inline]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         let Self { aligner, node } = self;
         match (&node.kind, aligner.scan.peek()?) {
             // These cannot misfit, so the gathering pass has nothing to catch.
@@ -208,7 +210,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     scalars!(Kind::Integer { .. } => deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
 
     #[inline]
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         match self.node.kind {
             Kind::Option(..) if self.aligner.take_null()? => visitor.visit_none(),
             Kind::Option(inner, NoneAs::Null) => visitor.visit_some(ValueDe {
@@ -220,7 +222,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     }
 
     #[inline]
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         if matches!(self.node.kind, Kind::List { .. }) && self.aligner.scan.peek()? == b'[' {
             return visit_items(self.aligner, self.node, visitor);
         }
@@ -233,7 +235,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
         _: &str,
         _: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, AlignError> {
         match &self.node.kind {
             Kind::Object(object) if self.aligner.scan.peek()? == b'{' => {
                 let fields = self.aligner.fields(object)?;
@@ -249,7 +251,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
         _: &str,
         _: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, AlignError> {
         self.visit_scalar(
             |kind| matches!(kind, Kind::Choice { .. }),
             Want::Enum,
@@ -262,7 +264,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
         self,
         _: &str,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, AlignError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -277,7 +279,7 @@ struct ScalarDe<'r> {
 
 impl ScalarDe<'_> {
     #[inline(always)]
-    fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, Stop> {
+    fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, AlignError> {
         match self.scalar {
             Scalar::Name(name) if want == Want::Enum => {
                 visitor.visit_enum(BorrowedStrDeserializer::new(name))
@@ -308,10 +310,10 @@ impl ScalarDe<'_> {
 }
 
 impl<'de> Deserializer<'de> for ScalarDe<'_> {
-    type Error = Stop;
+    type Error = AlignError;
 
     #[inline(always)]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         self.visit(Want::Value, visitor)
     }
 
@@ -320,7 +322,7 @@ impl<'de> Deserializer<'de> for ScalarDe<'_> {
         _: &str,
         _: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, AlignError> {
         self.visit(Want::Enum, visitor)
     }
 
@@ -328,7 +330,7 @@ impl<'de> Deserializer<'de> for ScalarDe<'_> {
         self,
         _: &str,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, AlignError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -344,13 +346,13 @@ struct ItemsDe<'r, 'a> {
 }
 
 impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
-    type Error = Stop;
+    type Error = AlignError;
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Stop> {
+    ) -> Result<Option<S::Value>, AlignError> {
         let Some(node) = self.aligner.next_item(&mut self.items)? else {
             return Ok(None);
         };
@@ -364,11 +366,12 @@ impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
 trait Members<'a> {
     fn is_done(&self) -> bool;
 
-    fn next(&mut self, aligner: &mut Aligner<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop>;
+    fn next(&mut self, aligner: &mut Aligner<'a>)
+    -> Result<Option<(Scalar, &'a Node)>, AlignError>;
 
     /// Whether there is a member that the visitor did not ask for.
     #[inline(never)]
-    fn finish(&mut self, aligner: &mut Aligner<'a>) -> Result<bool, Stop> {
+    fn finish(&mut self, aligner: &mut Aligner<'a>) -> Result<bool, AlignError> {
         Ok(self.next(aligner)?.is_some())
     }
 }
@@ -379,7 +382,10 @@ impl<'a> Members<'a> for Fields<'a> {
     }
 
     #[inline(always)]
-    fn next(&mut self, aligner: &mut Aligner<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    fn next(
+        &mut self,
+        aligner: &mut Aligner<'a>,
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         aligner.next_field(self)
     }
 }
@@ -390,7 +396,10 @@ impl<'a> Members<'a> for Entries<'a> {
     }
 
     #[inline(always)]
-    fn next(&mut self, aligner: &mut Aligner<'a>) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    fn next(
+        &mut self,
+        aligner: &mut Aligner<'a>,
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         aligner.next_map_entry(self)
     }
 }
@@ -402,13 +411,13 @@ struct MembersDe<'r, 'a, M> {
 }
 
 impl<'de, 'a, M: Members<'a>> MapAccess<'de> for MembersDe<'_, 'a, M> {
-    type Error = Stop;
+    type Error = AlignError;
 
     #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Stop> {
+    ) -> Result<Option<S::Value>, AlignError> {
         let Some((scalar, value)) = self.members.next(self.aligner)? else {
             return Ok(None);
         };
@@ -421,7 +430,10 @@ impl<'de, 'a, M: Members<'a>> MapAccess<'de> for MembersDe<'_, 'a, M> {
     }
 
     #[inline]
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<S::Value, AlignError> {
         let value = seed.deserialize(ValueDe::new(self.aligner, self.value))?;
         self.aligner.leave();
         Ok(value)

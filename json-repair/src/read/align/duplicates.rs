@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::scalar::Scalar;
-use super::{Aligner, Pass, Stop};
-use crate::check::{Cause, Layer};
+use super::{AlignError, Aligner, Pass};
+use crate::check::{IssueKind, Layer};
 use crate::read::fix::FixKind;
 use crate::read::scan::Text;
 use crate::shape::number::Exact;
@@ -102,7 +102,7 @@ impl<'a> Aligner<'a> {
         object: Option<&'a Object>,
         kept: Option<(&'a Node, &'a Node)>,
         repeated: &[u64],
-    ) -> Result<usize, Stop> {
+    ) -> Result<usize, AlignError> {
         let (converts, lists_fixes) = (self.pass.converts, self.scan.fixes.is_some());
         let fields = object.map_or(0, |object| object.fields.len());
         let (mut count, mut places) = (0, Vec::new());
@@ -155,7 +155,7 @@ impl<'a> Aligner<'a> {
                     }
                     this.scan.skip_value()?;
                 }
-                Ok::<_, Stop>(None)
+                Ok::<_, AlignError>(None)
             },
         )?;
         for at in places {
@@ -163,7 +163,7 @@ impl<'a> Aligner<'a> {
         }
         if let Some(key) = conflict {
             self.enter(|_| Segment::Key(key));
-            self.misfit_here(Cause::Data, || {
+            self.misfit_here(IssueKind::Duplicate, || {
                 "expected this key once, got it again with another value".to_owned()
             })?;
             self.leave();
@@ -177,7 +177,7 @@ impl<'a> Aligner<'a> {
         start: usize,
         item: &'a Node,
         set: bool,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), AlignError> {
         let most = if self.pass.gathers { 100 } else { 1 };
         let repeats = self.aside(
             start,
@@ -195,7 +195,7 @@ impl<'a> Aligner<'a> {
                     this.scan.skip_value()?;
                     index += 1;
                 }
-                Ok::<_, Stop>(repeats)
+                Ok::<_, AlignError>(repeats)
             },
         )?;
         self.suspect |= !repeats.is_empty();
@@ -203,8 +203,8 @@ impl<'a> Aligner<'a> {
             let message =
                 || format!("expected no item twice, but item {index} repeats an earlier one");
             match &mut self.log {
-                _ if set => self.misfit_here(Cause::Data, message)?,
-                Some(log) => log.add(Layer::Semantic, Cause::Data, message),
+                _ if set => self.misfit_here(IssueKind::Duplicate, message)?,
+                Some(log) => log.add(Layer::Semantic, IssueKind::Duplicate, message),
                 None => {}
             }
         }

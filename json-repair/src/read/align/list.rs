@@ -1,7 +1,7 @@
 //! Lists and tuples.
 
-use super::{ANY, Aligner, Stop};
-use crate::check::{Cause, rule};
+use super::{ANY, AlignError, Aligner};
+use crate::check::{IssueKind, rule};
 use crate::shape::{Kind, Node, Segment};
 
 pub(super) struct Items<'a> {
@@ -23,7 +23,7 @@ enum Form<'a> {
 
 impl<'a> Aligner<'a> {
     #[inline(always)]
-    pub(super) fn items(&mut self, node: &'a Node) -> Result<Items<'a>, Stop> {
+    pub(super) fn items(&mut self, node: &'a Node) -> Result<Items<'a>, AlignError> {
         let start = self.scan.pos;
         let is_object = self.scan.byte_at(start) == Some(b'{');
         let form = match &node.kind {
@@ -52,7 +52,7 @@ impl<'a> Aligner<'a> {
 
     /// The positions of a [`Form::Keyed`]. The cursor stays.
     #[cold]
-    pub(super) fn keyed_positions(&mut self, len: usize) -> Result<Box<[usize]>, Stop> {
+    pub(super) fn keyed_positions(&mut self, len: usize) -> Result<Box<[usize]>, AlignError> {
         let start = self.scan.mark();
         let keys: Vec<_> = (0..len).map(|index| index.to_string()).collect();
         let positions = self
@@ -77,7 +77,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// Steps into the list at the cursor if all it holds is one object.
-    pub(super) fn enter_list_of_one(&mut self) -> Result<bool, Stop> {
+    pub(super) fn enter_list_of_one(&mut self) -> Result<bool, AlignError> {
         let start = self.scan.mark();
         self.scan.open()?;
         let has_object = self.scan.next_entry(true, b']')? && self.scan.peek()? == b'{';
@@ -94,7 +94,10 @@ impl<'a> Aligner<'a> {
 
     /// The node of the next item, which the cursor is then at.
     #[inline(always)]
-    pub(super) fn next_item(&mut self, items: &mut Items<'a>) -> Result<Option<&'a Node>, Stop> {
+    pub(super) fn next_item(
+        &mut self,
+        items: &mut Items<'a>,
+    ) -> Result<Option<&'a Node>, AlignError> {
         let item = match items.form {
             _ if items.done => return Ok(None),
             Form::List(item) => self
@@ -118,7 +121,7 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn next_unusual_item(&mut self, items: &Items<'a>) -> Result<Option<&'a Node>, Stop> {
+    fn next_unusual_item(&mut self, items: &Items<'a>) -> Result<Option<&'a Node>, AlignError> {
         let shape = self.shape;
         let declared = match &items.node.kind {
             Kind::Tuple {
@@ -144,7 +147,7 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn close_items(&mut self, items: &Items<'a>) -> Result<(), Stop> {
+    fn close_items(&mut self, items: &Items<'a>) -> Result<(), AlignError> {
         let (node, count) = (items.node, items.count);
         match (&node.kind, &items.form) {
             (
@@ -155,7 +158,7 @@ impl<'a> Aligner<'a> {
                 },
                 _,
             ) if count < *required || count > declared.len() => {
-                self.misfit_here(Cause::Data, || {
+                self.misfit_here(IssueKind::WrongType, || {
                     format!("expected {} items, got {count}", declared.len())
                 })?;
             }

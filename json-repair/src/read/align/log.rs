@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use super::{Aligner, Stop};
+use super::{AlignError, Aligner};
 use crate::check::rule::{Broken, one_of};
-use crate::check::{Cause, Issue, Layer, ParseError, excerpt};
+use crate::check::{Issue, IssueKind, Layer, ParseError, excerpt};
 use crate::read::scan::Scanner;
 use crate::shape::validation::Finding;
 use crate::shape::{Kind, Node, Path, Segment, Shape};
@@ -26,7 +26,7 @@ pub(in crate::read) struct Log {
 }
 
 impl Log {
-    pub fn add(&mut self, layer: Layer, cause: Cause, message: impl FnOnce() -> String) {
+    pub fn add(&mut self, layer: Layer, kind: IssueKind, message: impl FnOnce() -> String) {
         let listed = if layer == Layer::Shape {
             &mut self.shape
         } else {
@@ -36,7 +36,7 @@ impl Log {
             listed.issues.push(Issue::new(
                 self.path.iter().cloned().collect::<Path>(),
                 message(),
-                cause,
+                kind,
             ));
         } else {
             listed.unlisted += 1;
@@ -47,7 +47,7 @@ impl Log {
         let depth = self.path.len();
         for finding in findings {
             self.path.extend_from_slice(finding.path.segments());
-            self.add(Layer::Semantic, Cause::Data, || finding.message);
+            self.add(Layer::Semantic, IssueKind::Custom, || finding.message);
             self.path.truncate(depth);
         }
     }
@@ -156,43 +156,51 @@ impl Aligner<'_> {
 
     /// Logs a shape issue at the current path.
     #[cold]
-    pub(super) fn misfit(&mut self, cause: Cause, message: impl FnOnce() -> String) -> Stop {
+    pub(super) fn misfit(
+        &mut self,
+        kind: IssueKind,
+        message: impl FnOnce() -> String,
+    ) -> AlignError {
         if let Some(log) = &mut self.log {
-            log.add(Layer::Shape, cause, message);
+            log.add(Layer::Shape, kind, message);
         }
-        Stop::SILENT
+        AlignError::SILENT
     }
 
     /// A shape issue that the gathering pass walks on from.
     pub(super) fn misfit_here(
         &mut self,
-        cause: Cause,
+        kind: IssueKind,
         message: impl FnOnce() -> String,
-    ) -> Result<(), Stop> {
-        let stop = self.misfit(cause, message);
-        if self.pass.gathers { Ok(()) } else { Err(stop) }
+    ) -> Result<(), AlignError> {
+        let error = self.misfit(kind, message);
+        if self.pass.gathers {
+            Ok(())
+        } else {
+            Err(error)
+        }
     }
 
     #[cold]
-    pub(super) fn wanted(&mut self, what: impl Display, at: usize) -> Stop {
+    pub(super) fn wanted(&mut self, what: impl Display, at: usize) -> AlignError {
         let text = self.scan.text;
-        self.misfit(Cause::Data, || {
+        self.misfit(IssueKind::WrongType, || {
             format!("expected {what}, got {}", written(text, at))
         })
     }
 
     #[cold]
-    pub(super) fn expected(&mut self, node: &Node, at: usize) -> Stop {
+    pub(super) fn expected(&mut self, node: &Node, at: usize) -> AlignError {
         let (shape, text) = (self.shape, self.scan.text);
         let is_blank = ["null", "None", "\"\""]
             .iter()
             .any(|blank| text[at..].starts_with(blank));
-        let cause = match node.kind {
-            _ if is_blank => Cause::Absent,
-            Kind::Choice { .. } => Cause::Choice,
-            _ => Cause::Data,
+        let kind = match node.kind {
+            _ if is_blank => IssueKind::Missing,
+            Kind::Choice { .. } => IssueKind::Choice,
+            _ => IssueKind::WrongType,
         };
-        self.misfit(cause, || {
+        self.misfit(kind, || {
             format!(
                 "expected {}, got {}",
                 expectation(shape, node, 0),
@@ -202,9 +210,9 @@ impl Aligner<'_> {
     }
 
     #[cold]
-    pub(super) fn missing(&mut self, node: &Node, cause: Cause) -> Result<(), Stop> {
+    pub(super) fn missing(&mut self, node: &Node, kind: IssueKind) -> Result<(), AlignError> {
         let shape = self.shape;
-        self.misfit_here(cause, || {
+        self.misfit_here(kind, || {
             format!(
                 "expected {}, but the key is missing",
                 expectation(shape, node, 0)
@@ -219,14 +227,18 @@ impl Aligner<'_> {
         let (text, Some(log)) = (self.scan.text, &mut self.log) else {
             return;
         };
-        let cause = match rule {
-            Broken::NoSource => Cause::Caller,
-            Broken::OneOf(_) => Cause::Choice,
-            Broken::Blank | Broken::TooFew(..) => Cause::Absent,
-            _ => Cause::Data,
+        let kind = match rule {
+            Broken::NoSource => IssueKind::Uncheckable,
+            Broken::OneOf(_) => IssueKind::Choice,
+            Broken::Blank => IssueKind::Missing,
+            Broken::TooFew(..) => IssueKind::TooShort,
+            Broken::TooMany(..) => IssueKind::TooLong,
+            Broken::AtLeast(_) | Broken::AtMost(_) => IssueKind::Range,
+            Broken::Pattern(_) | Broken::Format(_) => IssueKind::Format,
+            Broken::NotInSource => IssueKind::NotInSource,
         };
         let got = || count.map_or_else(|| written(text, at), |count| count.to_string());
-        log.add(Layer::Semantic, cause, || {
+        log.add(Layer::Semantic, kind, || {
             format!("expected {rule}, got {}", got())
         });
     }

@@ -1,8 +1,8 @@
 //! Objects whose keys are data, and the object of one key that holds an enum's variant.
 
 use super::scalar::Scalar;
-use super::{ANY, Aligner, Stop};
-use crate::check::Cause;
+use super::{ANY, AlignError, Aligner};
+use crate::check::IssueKind;
 use crate::read::fix::FixKind;
 use crate::shape::name::Found;
 use crate::shape::{Kind, Node, Segment, Variant, find_variant};
@@ -30,7 +30,7 @@ enum Form {
 
 impl<'a> Aligner<'a> {
     #[inline(always)]
-    pub(super) fn entries(&mut self, node: &'a Node) -> Result<Entries<'a>, Stop> {
+    pub(super) fn entries(&mut self, node: &'a Node) -> Result<Entries<'a>, AlignError> {
         let start = self.scan.pos;
         let (key, value, form) = match node.kind {
             Kind::Map { key, value, .. } => {
@@ -66,7 +66,7 @@ impl<'a> Aligner<'a> {
     pub(super) fn next_map_entry(
         &mut self,
         entries: &mut Entries<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         if !matches!(entries.form, Form::Plain) {
             return self.next_unusual_entry(entries);
         }
@@ -84,7 +84,7 @@ impl<'a> Aligner<'a> {
     fn next_unusual_entry(
         &mut self,
         entries: &mut Entries<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         let closer = match entries.form {
             Form::Pairs(end) => {
                 self.scan.pos = end.unwrap_or(self.scan.pos);
@@ -120,7 +120,7 @@ impl<'a> Aligner<'a> {
         &mut self,
         entries: &Entries<'a>,
         variants: &'a [Variant],
-    ) -> Result<(Scalar, &'a Node), Stop> {
+    ) -> Result<(Scalar, &'a Node), AlignError> {
         let at = self.scan.pos;
         let key = self.scan.key()?;
         let index = match find_variant(variants, self.scan.get(key)) {
@@ -135,8 +135,8 @@ impl<'a> Aligner<'a> {
             .filter(|_| entries.count == 1)
             .and_then(|index| Some((variants[index].name.wire, variants[index].body?)));
         if variant.is_none() && entries.count <= 2 {
-            let stop = self.expected(entries.node, entries.start);
-            self.pass.gathers.then_some(()).ok_or(stop)?;
+            let error = self.expected(entries.node, entries.start);
+            self.pass.gathers.then_some(()).ok_or(error)?;
         }
         let (name, body) = variant.map_or(("", &ANY), |(name, body)| (name, &self.shape[body]));
         self.enter(|_| Segment::Key(name.to_owned()));
@@ -145,25 +145,25 @@ impl<'a> Aligner<'a> {
 
     /// Reads a pair's key and moves to its value. `None`, when gathering, for what is no pair.
     #[inline(never)]
-    fn pair(&mut self, entries: &mut Entries<'a>) -> Result<Option<Scalar>, Stop> {
+    fn pair(&mut self, entries: &mut Entries<'a>) -> Result<Option<Scalar>, AlignError> {
         let start = self.scan.pos;
         let Some(positions) = self.member_positions(&["key", "value"])? else {
-            let stop = self.wanted(r#"{"key": ..., "value": ...}"#, start);
+            let error = self.wanted(r#"{"key": ..., "value": ...}"#, start);
             (self.scan.pos, entries.form) = (start, Form::Pairs(None));
             self.enter(|_| Segment::Index(entries.count - 1));
             return if self.pass.gathers {
                 Ok(None)
             } else {
-                Err(stop)
+                Err(error)
             };
         };
         entries.form = Form::Pairs(Some(std::mem::replace(&mut self.scan.pos, positions[0])));
         let byte = self.scan.peek()?;
-        let key = self.scalar(entries.key, byte).or_else(|stop| {
+        let key = self.scalar(entries.key, byte).or_else(|error| {
             if self.pass.gathers {
                 Ok(Scalar::Null)
             } else {
-                Err(stop)
+                Err(error)
             }
         })?;
         let written = &self.scan.text[positions[0]..self.scan.pos];
@@ -176,7 +176,7 @@ impl<'a> Aligner<'a> {
     pub(super) fn member_positions(
         &mut self,
         keys: &[impl AsRef<str>],
-    ) -> Result<Option<Vec<usize>>, Stop> {
+    ) -> Result<Option<Vec<usize>>, AlignError> {
         if self.scan.peek()? != b'{' {
             return Ok(None);
         }
@@ -201,16 +201,16 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn close_entries(&mut self, entries: &mut Entries<'a>) -> Result<(), Stop> {
+    fn close_entries(&mut self, entries: &mut Entries<'a>) -> Result<(), AlignError> {
         entries.done = true;
         let repeated = self.repeated_hashes(entries.hashes_from);
         match entries.form {
             Form::Variant if entries.count == 0 => {
-                let stop = self.expected(entries.node, entries.start);
-                return self.pass.gathers.then_some(()).ok_or(stop);
+                let error = self.expected(entries.node, entries.start);
+                return self.pass.gathers.then_some(()).ok_or(error);
             }
             _ if repeated.is_empty() => {}
-            Form::Pairs(_) => self.misfit_here(Cause::Data, || {
+            Form::Pairs(_) => self.misfit_here(IssueKind::Duplicate, || {
                 "expected each key once, got one twice".to_owned()
             })?,
             _ => {

@@ -17,7 +17,7 @@ mod union;
 use serde::de::{DeserializeSeed, IgnoredAny};
 use std::marker::PhantomData;
 
-pub(super) use de::{Stop, ValueDe};
+pub(super) use de::{AlignError, ValueDe};
 pub(super) use log::Log;
 
 use self::scalar::Scalar;
@@ -144,7 +144,7 @@ impl<'a> Aligner<'a> {
         fits
     }
 
-    fn walk(&mut self, node: &'a Node) -> Result<(), Stop> {
+    fn walk(&mut self, node: &'a Node) -> Result<(), AlignError> {
         PhantomData::<IgnoredAny>
             .deserialize(ValueDe::new(self, node))
             .map(drop)
@@ -174,15 +174,15 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn token(&mut self, node: &'a Node, want: Want) -> Result<Token<'a>, Stop> {
+    fn token(&mut self, node: &'a Node, want: Want) -> Result<Token<'a>, AlignError> {
         let byte = self.scan.peek()?;
         let start = self.scan.pos;
         self.fitting_token(node, byte, want)
-            .or_else(|stop| self.skip_misfit(start, stop).map(|()| Token::Nothing))
+            .or_else(|error| self.skip_misfit(start, error).map(|()| Token::Nothing))
     }
 
     #[inline(never)]
-    fn scalar_or_null(&mut self, node: &'a Node) -> Result<Scalar, Stop> {
+    fn scalar_or_null(&mut self, node: &'a Node) -> Result<Scalar, AlignError> {
         let (byte, start) = (self.scan.peek()?, self.scan.pos);
         match self.scalar(node, byte) {
             Ok(Scalar::Text(text)) if self.pass.by_meaning => {
@@ -190,15 +190,15 @@ impl<'a> Aligner<'a> {
                     .map_or(Scalar::Text(text), Scalar::Unsigned))
             }
             Ok(scalar) => Ok(scalar),
-            Err(stop) => self.skip_misfit(start, stop).map(|()| Scalar::Null),
+            Err(error) => self.skip_misfit(start, error).map(|()| Scalar::Null),
         }
     }
 
     /// When gathering, the walk goes on past the value at `start`, whose issue is logged.
     #[cold]
-    fn skip_misfit(&mut self, start: usize, stop: Stop) -> Result<(), Stop> {
-        if !self.pass.gathers || self.scan.fault.is_some() {
-            return Err(stop);
+    fn skip_misfit(&mut self, start: usize, error: AlignError) -> Result<(), AlignError> {
+        if !self.pass.gathers || self.scan.flaw.is_some() {
+            return Err(error);
         }
         self.scan.pos = start;
         Ok(self.scan.skip_value()?)
@@ -210,7 +210,7 @@ impl<'a> Aligner<'a> {
         mut node: &'a Node,
         byte: u8,
         want: Want,
-    ) -> Result<Token<'a>, Stop> {
+    ) -> Result<Token<'a>, AlignError> {
         let shape = self.shape;
         // A type may be its own variant or option, so the steps that consume no text are counted.
         for _ in 0..=shape.nodes.len() {
@@ -271,19 +271,19 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline]
-    fn take_null(&mut self) -> Result<bool, Stop> {
+    fn take_null(&mut self) -> Result<bool, AlignError> {
         Ok(matches!(self.scan.peek()?, b'n' | b'N') && self.scan.literal()? == Literal::Null)
     }
 
     /// Consumes `None`, however `node` lets it be written.
-    fn take_none(&mut self, node: &Node) -> Result<bool, Stop> {
+    fn take_none(&mut self, node: &Node) -> Result<bool, AlignError> {
         Ok(self.take_null()?
             || (matches!(node.kind, Kind::Option(_, NoneAs::Choice)) && self.take_no_choice()?))
     }
 
     /// Consumes the choice that means none, if that is what comes next.
     #[inline(never)]
-    fn take_no_choice(&mut self) -> Result<bool, Stop> {
+    fn take_no_choice(&mut self) -> Result<bool, AlignError> {
         if !self.scan.at_string() {
             return Ok(false);
         }
@@ -304,7 +304,7 @@ impl<'a> Aligner<'a> {
 
     /// A container that came in another form.
     #[cold]
-    fn converted(&mut self, node: &'a Node, byte: u8) -> Result<Token<'a>, Stop> {
+    fn converted(&mut self, node: &'a Node, byte: u8) -> Result<Token<'a>, AlignError> {
         let start = self.scan.pos;
         if !self.pass.converts {
             return Err(self.expected(node, start));
@@ -324,7 +324,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// JSON inside a string: a fix if `unasked`, and otherwise what the dialect asked for.
-    fn encoded(&mut self, node: &'a Node, unasked: bool) -> Result<Token<'a>, Stop> {
+    fn encoded(&mut self, node: &'a Node, unasked: bool) -> Result<Token<'a>, AlignError> {
         let start = self.scan.pos;
         let text = self.scan.string()?;
         let json = self.scan.get(text).trim().to_owned();

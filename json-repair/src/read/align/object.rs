@@ -1,8 +1,8 @@
 //! Objects with known keys.
 
 use super::scalar::Scalar;
-use super::{Aligner, Stop};
-use crate::check::{Cause, excerpt};
+use super::{AlignError, Aligner};
+use crate::check::{IssueKind, excerpt};
 use crate::read::fix::FixKind;
 use crate::read::scan::Text;
 use crate::shape::name::{Found, fold};
@@ -77,7 +77,7 @@ fn resembles(key: &str, name: &str) -> bool {
 
 impl<'a> Aligner<'a> {
     #[inline(always)]
-    pub(super) fn fields(&mut self, object: &'a Object) -> Result<Fields<'a>, Stop> {
+    pub(super) fn fields(&mut self, object: &'a Object) -> Result<Fields<'a>, AlignError> {
         let start = self.scan.pos;
         self.scan.open()?;
         Ok(Fields {
@@ -97,7 +97,7 @@ impl<'a> Aligner<'a> {
     pub(super) fn next_field(
         &mut self,
         fields: &mut Fields<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         if !self
             .scan
             .next_entry(std::mem::take(&mut fields.first), b'}')?
@@ -131,7 +131,7 @@ impl<'a> Aligner<'a> {
     fn unpredicted_field(
         &mut self,
         fields: &mut Fields<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         loop {
             let at = self.scan.pos;
             let key = self.scan.key()?;
@@ -174,7 +174,7 @@ impl<'a> Aligner<'a> {
         &mut self,
         fields: &mut Fields<'a>,
         index: usize,
-    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         let field = &fields.object.fields[index];
         if fields.is_seen(index) {
             fields.unusual.get_or_insert_default().repeats = true;
@@ -199,7 +199,7 @@ impl<'a> Aligner<'a> {
         fields: &mut Fields<'a>,
         key: Text,
         at: usize,
-    ) -> Result<Option<(Scalar, &'a Node)>, Stop> {
+    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
         self.enter(|this| Segment::Key(this.scan.get(key).to_owned()));
         match fields.object.rest {
             Rest::Kept {
@@ -217,7 +217,7 @@ impl<'a> Aligner<'a> {
             }
             Rest::Ignored => {}
             Rest::Refused { by_serde: false } if self.pass.as_serde => {}
-            Rest::Refused { .. } if self.log.is_none() => return Err(Stop::SILENT),
+            Rest::Refused { .. } if self.log.is_none() => return Err(AlignError::SILENT),
             Rest::Refused { .. } => self.unknown_key(fields, key)?,
         }
         self.leave();
@@ -226,13 +226,13 @@ impl<'a> Aligner<'a> {
     }
 
     #[cold]
-    fn unknown_key(&mut self, fields: &mut Fields<'a>, key: Text) -> Result<(), Stop> {
+    fn unknown_key(&mut self, fields: &mut Fields<'a>, key: Text) -> Result<(), AlignError> {
         let (all, key) = (&fields.object.fields, excerpt(self.scan.get(key)));
         let meant = (0..all.len())
             .find(|&index| !fields.is_seen(index) && resembles(&key, all[index].name.wire));
         let misspelt = &mut fields.unusual.get_or_insert_default().misspelt;
         misspelt.extend(meant.filter(|index| !misspelt.contains(index)));
-        self.misfit_here(Cause::Form, || match meant {
+        self.misfit_here(IssueKind::UnknownKey, || match meant {
             Some(index) => format!("unknown key; expected \"{}\"", all[index].name.wire),
             None if all.is_empty() => "unknown key; expected none".to_owned(),
             None => {
@@ -247,7 +247,7 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(always)]
-    fn close_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), Stop> {
+    fn close_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), AlignError> {
         fields.done = true;
         if fields.predicted >= fields.object.required_end && fields.unusual.is_none() {
             return Ok(());
@@ -256,7 +256,7 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn close_unusual_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), Stop> {
+    fn close_unusual_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), AlignError> {
         let object = fields.object;
         for (index, field) in object.fields.iter().enumerate() {
             if field.absent == Absent::Missing && !fields.is_seen(index) {
@@ -268,9 +268,9 @@ impl<'a> Aligner<'a> {
                 self.missing(
                     &self.shape[field.node],
                     if is_misspelt {
-                        Cause::Form
+                        IssueKind::MisspeltKey
                     } else {
-                        Cause::Absent
+                        IssueKind::Missing
                     },
                 )?;
                 self.leave();

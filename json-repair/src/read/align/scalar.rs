@@ -1,6 +1,6 @@
 //! Values without parts, and the conversions among them that lose nothing.
 
-use super::{Aligner, Stop};
+use super::{AlignError, Aligner};
 use crate::check::rule;
 use crate::read::fix::FixKind;
 use crate::read::scan::{Literal, Number, Text};
@@ -42,7 +42,7 @@ pub(super) fn is_in_range(negative: bool, size: u128, (min, max): (i128, u128)) 
 
 impl<'a> Aligner<'a> {
     #[inline(always)]
-    pub(super) fn scalar(&mut self, node: &'a Node, byte: u8) -> Result<Scalar, Stop> {
+    pub(super) fn scalar(&mut self, node: &'a Node, byte: u8) -> Result<Scalar, AlignError> {
         let start = self.scan.pos;
         match byte {
             b'-' | b'0'..=b'9' => {
@@ -63,7 +63,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// Notes a conversion, if the pass allows them.
-    fn convert(&mut self, node: &Node, at: usize, kind: FixKind) -> Result<(), Stop> {
+    fn convert(&mut self, node: &Node, at: usize, kind: FixKind) -> Result<(), AlignError> {
         if !self.pass.converts {
             return Err(self.expected(node, at));
         }
@@ -78,7 +78,7 @@ impl<'a> Aligner<'a> {
         number: Number,
         digits: &str,
         at: usize,
-    ) -> Result<Scalar, Stop> {
+    ) -> Result<Scalar, AlignError> {
         let (scalar, rounded) = match (&node.kind, number.small_integer()) {
             (Kind::Integer { min, max }, Some(size))
                 if !number.negative && i128::from(size) >= *min && u128::from(size) <= *max =>
@@ -112,7 +112,7 @@ impl<'a> Aligner<'a> {
         number: Number,
         digits: &str,
         at: usize,
-    ) -> Result<Scalar, Stop> {
+    ) -> Result<Scalar, AlignError> {
         let mut as_text = || {
             self.scan.decoded.clear();
             self.scan.decoded.push_str(digits);
@@ -160,7 +160,7 @@ impl<'a> Aligner<'a> {
         number: Number,
         digits: &str,
         at: usize,
-    ) -> Result<Scalar, Stop> {
+    ) -> Result<Scalar, AlignError> {
         if !number.plain {
             if !Exact::parse(digits).is_whole() {
                 return Err(self.expected(node, at));
@@ -180,7 +180,12 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn string(&mut self, node: &'a Node, text: Text, at: usize) -> Result<Scalar, Stop> {
+    pub(super) fn string(
+        &mut self,
+        node: &'a Node,
+        text: Text,
+        at: usize,
+    ) -> Result<Scalar, AlignError> {
         match (&node.kind, node.rules.as_deref()) {
             (Kind::Text(None) | Kind::Any, None) => Ok(Scalar::Text(text)),
             (Kind::Text(None), Some(rules)) => Ok(self.ruled_text(rules, text, at)),
@@ -198,7 +203,12 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn other_string(&mut self, node: &'a Node, text: Text, at: usize) -> Result<Scalar, Stop> {
+    fn other_string(
+        &mut self,
+        node: &'a Node,
+        text: Text,
+        at: usize,
+    ) -> Result<Scalar, AlignError> {
         let content = self.scan.get(text);
         match &node.kind {
             Kind::Text(Some(format)) if !(format.accepts)(content) => Err(self.expected(node, at)),
@@ -243,7 +253,7 @@ impl<'a> Aligner<'a> {
         open: bool,
         text: Text,
         at: usize,
-    ) -> Result<Scalar, Stop> {
+    ) -> Result<Scalar, AlignError> {
         let index = match find_variant(variants, self.scan.get(text)) {
             Some(Found::Exact(index)) => index,
             Some(Found::Restyled(index)) if self.pass.converts => {
@@ -303,7 +313,12 @@ impl<'a> Aligner<'a> {
 
     /// A map's key as the key type reads it. Keys are data, so no other spelling is taken.
     #[inline(always)]
-    pub(super) fn map_key(&mut self, node: &'a Node, key: Text, at: usize) -> Result<Scalar, Stop> {
+    pub(super) fn map_key(
+        &mut self,
+        node: &'a Node,
+        key: Text,
+        at: usize,
+    ) -> Result<Scalar, AlignError> {
         if matches!(
             (&node.kind, &node.rules),
             (Kind::Text(None) | Kind::Any, None)
@@ -314,7 +329,12 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn typed_map_key(&mut self, node: &'a Node, key: Text, at: usize) -> Result<Scalar, Stop> {
+    fn typed_map_key(
+        &mut self,
+        node: &'a Node,
+        key: Text,
+        at: usize,
+    ) -> Result<Scalar, AlignError> {
         let converts = std::mem::replace(&mut self.pass.converts, false);
         let content = self.scan.get(key);
         let scalar = match (&node.kind, Number::whole_of(content), content.parse()) {
@@ -326,11 +346,11 @@ impl<'a> Aligner<'a> {
             _ => self.string(node, key, at),
         };
         self.pass.converts = converts;
-        scalar.or_else(|stop| {
+        scalar.or_else(|error| {
             if self.pass.gathers {
                 Ok(Scalar::Text(key))
             } else {
-                Err(stop)
+                Err(error)
             }
         })
     }

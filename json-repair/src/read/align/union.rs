@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::scalar::is_in_range;
-use super::{Aligner, Pass, Stop};
-use crate::check::Cause;
+use super::{AlignError, Aligner, Pass};
+use crate::check::IssueKind;
 use crate::check::rule::one_of;
 use crate::read::scan::Number;
 use crate::shape::name::{self, Found};
@@ -65,7 +65,7 @@ fn could_be(node: &Node, byte: u8) -> bool {
 impl<'a> Aligner<'a> {
     /// The body of the variant that the object at the cursor names.
     #[inline]
-    pub fn tagged(&mut self, node: &'a Node) -> Result<&'a Node, Stop> {
+    pub fn tagged(&mut self, node: &'a Node) -> Result<&'a Node, AlignError> {
         self.leading_tag(node)
             .map_or_else(|| self.tag_anywhere(node), Ok)
     }
@@ -95,7 +95,7 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn tag_anywhere(&mut self, node: &'a Node) -> Result<&'a Node, Stop> {
+    fn tag_anywhere(&mut self, node: &'a Node) -> Result<&'a Node, AlignError> {
         let Kind::Tagged {
             tag,
             variants,
@@ -134,14 +134,14 @@ impl<'a> Aligner<'a> {
         body.map(|body| &self.shape[body]).ok_or_else(|| {
             let names = || one_of(variants.iter().map(|variant| &variant.name));
             self.enter(|_| Segment::Key(tag.wire.to_owned()));
-            let stop = match tag_at {
+            let error = match tag_at {
                 Some(at) => self.wanted(names(), at),
-                None => self.misfit(Cause::Data, || {
+                None => self.misfit(IssueKind::Missing, || {
                     format!("expected {}, but the key is missing", names())
                 }),
             };
             self.leave();
-            stop
+            error
         })
     }
 
@@ -151,7 +151,7 @@ impl<'a> Aligner<'a> {
         node: &'a Node,
         variants: &'a [NodeId],
         byte: u8,
-    ) -> Result<&'a Node, Stop> {
+    ) -> Result<&'a Node, AlignError> {
         let at = self.scan.pos;
         let mut alike = variants
             .iter()
@@ -177,7 +177,7 @@ impl<'a> Aligner<'a> {
             Verdict::Variant(index) => Ok(&self.shape[variants[index]]),
             Verdict::None => Err(self.expected(node, at)),
             Verdict::Ambiguous => Err(self.wanted("a value that fits one variant exactly", at)),
-            Verdict::Shadowed(earlier, fitting) => Err(self.misfit(Cause::Caller, || {
+            Verdict::Shadowed(earlier, fitting) => Err(self.misfit(IssueKind::Uncheckable, || {
                 format!(
                     "this is variant {} of an untagged enum, but serde would read it as variant {} and lose data; \
                      declare the larger variant first, or add `#[serde(deny_unknown_fields)]`",
@@ -207,7 +207,7 @@ impl<'a> Aligner<'a> {
         &mut self,
         node: &'a Node,
         variants: &'a [NodeId],
-    ) -> Result<Verdict, Stop> {
+    ) -> Result<Verdict, AlignError> {
         let pass = Pass {
             converts: self.pass.converts,
             as_serde: self.pass.as_serde,
@@ -241,8 +241,8 @@ impl<'a> Aligner<'a> {
             verdicts.known.insert(key, verdict);
             verdicts.trials = before;
         }
-        if self.scan.fault.is_some() {
-            Err(Stop::SILENT)
+        if self.scan.flaw.is_some() {
+            Err(AlignError::SILENT)
         } else {
             Ok(verdict)
         }
@@ -312,6 +312,6 @@ impl<'a> Aligner<'a> {
 
     fn fits(&mut self, node: &'a Node, pass: Pass) -> bool {
         self.unions.get_or_insert_default().trials += 1;
-        self.scan.fault.is_none() && self.aside(self.scan.pos, pass, |this| this.walk(node).is_ok())
+        self.scan.flaw.is_none() && self.aside(self.scan.pos, pass, |this| this.walk(node).is_ok())
     }
 }

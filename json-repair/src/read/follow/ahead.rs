@@ -3,16 +3,16 @@
 use super::{Follower, State};
 use crate::read::locate::prose::{self, Reasoning};
 use crate::read::locate::wrapper::is_wrapper_key;
-use crate::read::scan::{FaultKind, Halt, Scanner};
+use crate::read::scan::{FlawKind, ScanFailed, Scanner};
 use crate::shape::{Kind, Node, NodeId, ROOT_KEY, Shape, find_variant, name};
 
 impl Follower {
     /// Looks for a bracket that opens the answer.
-    pub(super) fn seek(&mut self, scan: &mut Scanner, shape: &Shape) -> Result<(), Halt> {
+    pub(super) fn seek(&mut self, scan: &mut Scanner, shape: &Shape) -> Result<(), ScanFailed> {
         let outline = shape.outline();
         let Some(offset) = memchr::memchr3(b'{', b'[', b'<', scan.rest().as_bytes()) else {
             scan.pos = scan.text.len();
-            return Err(Halt);
+            return Err(ScanFailed);
         };
         scan.pos += offset;
         let (before, rest) = scan.text.split_at(scan.pos);
@@ -23,7 +23,7 @@ impl Follower {
             return Ok(());
         }
         if prose::may_become_marker(rest) {
-            return Err(Halt);
+            return Err(ScanFailed);
         }
         let mut ahead = Scanner {
             pos: scan.pos + 1,
@@ -46,12 +46,8 @@ impl Follower {
         };
         match opens {
             Ok(true) => self.state = State::Value,
-            Err(Halt)
-                if ahead
-                    .fault
-                    .is_some_and(|fault| fault.kind == FaultKind::Cut) =>
-            {
-                return Err(Halt);
+            Err(ScanFailed) if ahead.flaw.is_some_and(|flaw| flaw.kind == FlawKind::Cut) => {
+                return Err(ScanFailed);
             }
             _ => scan.pos += 1,
         }
@@ -93,11 +89,8 @@ pub(super) fn look_inside(shape: &Shape, node: &Node, scan: &Scanner, is_root: b
             find_variant(variants, ahead.get(name)).and_then(|found| variants[found.index()].body);
         Ok(body.map_or(Inside::Plain, Inside::Variant))
     };
-    look().unwrap_or_else(|Halt| {
-        if ahead
-            .fault
-            .is_some_and(|fault| fault.kind == FaultKind::Cut)
-        {
+    look().unwrap_or_else(|ScanFailed| {
+        if ahead.flaw.is_some_and(|flaw| flaw.kind == FlawKind::Cut) {
             Inside::NotYet
         } else {
             Inside::Plain

@@ -19,7 +19,7 @@ use self::snapshot::lock;
 use super::Reader;
 use super::align::{ANY, Aligner, ValueDe};
 use super::locate::prose;
-use super::scan::{Event, Events, FaultKind, Halt, OpenString, Scanner};
+use super::scan::{Event, Events, FlawKind, OpenString, ScanFailed, Scanner};
 use crate::shape::{Absent, Field, Kind, NodeId, Rest, Shape, find_variant, quoted};
 
 /// A value is `None` where it is read as plain JSON.
@@ -123,8 +123,8 @@ impl Follower {
         while !matches!(self.state, State::Ended) && self.step(&mut aligner, &mut out).is_ok() {}
         if aligner
             .scan
-            .fault
-            .is_some_and(|fault| fault.kind != FaultKind::Cut)
+            .flaw
+            .is_some_and(|flaw| flaw.kind != FlawKind::Cut)
         {
             self.state = State::Ended;
         }
@@ -166,7 +166,7 @@ impl Follower {
         self.items.get(index).map(|span| &self.text[span.clone()])
     }
 
-    fn step(&mut self, aligner: &mut Aligner, out: &mut String) -> Result<(), Halt> {
+    fn step(&mut self, aligner: &mut Aligner, out: &mut String) -> Result<(), ScanFailed> {
         let scan = &mut aligner.scan;
         match &mut self.state {
             State::Seeking => self.seek(scan, aligner.shape),
@@ -176,7 +176,7 @@ impl Follower {
                         scan.text,
                         scan.text.len().saturating_sub(closer.len()),
                     ));
-                    return Err(Halt);
+                    return Err(ScanFailed);
                 };
                 (scan.pos, self.state) = (scan.pos + end, State::Seeking);
                 Ok(())
@@ -185,9 +185,9 @@ impl Follower {
                 scan.decoded.clear();
                 let read = scan.continue_string(string);
                 let escaped = quoted(&scan.decoded);
-                out.push_str(match scan.fault.filter(|_| read.is_err()) {
+                out.push_str(match scan.flaw.filter(|_| read.is_err()) {
                     None => &escaped[1..],
-                    Some(fault) if fault.kind == FaultKind::Cut => &escaped[1..escaped.len() - 1],
+                    Some(flaw) if flaw.kind == FlawKind::Cut => &escaped[1..escaped.len() - 1],
                     Some(_) => "\"",
                 });
                 read?;
@@ -215,11 +215,11 @@ impl Follower {
                 let start = *start;
                 self.open_object(aligner, start, out)
             }
-            State::Ended => Err(Halt),
+            State::Ended => Err(ScanFailed),
         }
     }
 
-    fn follow(&mut self, aligner: &mut Aligner, out: &mut String) -> Result<(), Halt> {
+    fn follow(&mut self, aligner: &mut Aligner, out: &mut String) -> Result<(), ScanFailed> {
         let (shape, depth) = (aligner.shape, self.events.depth());
         let (event, start) = next_event(&mut self.events, &mut aligner.scan)?;
         if let Some(frame) = self.frames.last().filter(|frame| frame.closer == ']') {
@@ -263,12 +263,12 @@ impl Follower {
         aligner: &Aligner,
         start: usize,
         out: &mut String,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), ScanFailed> {
         let (shape, mut id) = (aligner.shape, self.due.0);
         let node = |id: Expected| id.map_or(&ANY, |id| shape.present(id));
         if self.frames.is_empty() || matches!(node(id).kind, Kind::Tagged { .. }) {
             match look_inside(shape, node(id), &aligner.scan, self.frames.is_empty()) {
-                Inside::NotYet => return Err(Halt),
+                Inside::NotYet => return Err(ScanFailed),
                 Inside::Wrapper => {
                     self.frames.push(Frame {
                         node: id,
@@ -410,7 +410,7 @@ impl Follower {
 }
 
 /// The next event and where its token starts. On a halt nothing is consumed.
-fn next_event(events: &mut Events, scan: &mut Scanner) -> Result<(Event, usize), Halt> {
+fn next_event(events: &mut Events, scan: &mut Scanner) -> Result<(Event, usize), ScanFailed> {
     let mark = scan.mark();
     let event = events.next(scan).inspect_err(|_| scan.rewind(mark))?;
     Ok((event, events.token_start))

@@ -3,10 +3,10 @@
 use super::prose::{self, is_space};
 use super::survey::{self, Survey};
 use super::{AFTER_CLOSE, Answer, Refusal, Search, context, syntax, wrapper};
-use crate::check::Cause;
+use crate::check::IssueKind;
 use crate::read::align::ValueDe;
 use crate::read::fix::FixKind;
-use crate::read::scan::{Fault, FaultKind, Mark};
+use crate::read::scan::{FlawKind, Mark, TextFlaw};
 
 const TWO_ANSWERS: &str = "expected one answer, got a second that differs";
 
@@ -18,7 +18,7 @@ impl Search<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn candidate(&mut self, at: usize) -> Result<usize, Fault> {
+    pub(super) fn candidate(&mut self, at: usize) -> Result<usize, TextFlaw> {
         let mark = self.move_to(at);
         if self.hopeful && self.answer.is_none() {
             if self.try_build(at) {
@@ -33,19 +33,19 @@ impl Search<'_, '_> {
             }
             self.hopeful = false;
             self.aligner.scan.rewind(mark);
-            self.aligner.scan.fault = None;
+            self.aligner.scan.flaw = None;
         }
         self.surveyed_candidate(mark)
     }
 
     #[inline(never)]
-    fn surveyed_candidate(&mut self, mark: Mark) -> Result<usize, Fault> {
+    fn surveyed_candidate(&mut self, mark: Mark) -> Result<usize, TextFlaw> {
         let (at, shape, converts) = (mark.pos, self.aligner.shape, self.aligner.converts());
         let mut survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
         let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
         self.aligner.scan.rewind(mark);
-        if let Some(fault) = survey.fault {
-            return self.broken(at, &survey, fault);
+        if let Some(flaw) = survey.flaw {
+            return self.broken(at, &survey, flaw);
         }
         let value = wrapper::unwrapped(&mut self.aligner.scan, shape, converts).unwrap_or(at);
         if value != at {
@@ -72,7 +72,7 @@ impl Search<'_, '_> {
             }
             let depth_left = self.aligner.scan.depth_left;
             found.is_built = self.try_build(value);
-            (self.aligner.scan.depth_left, self.aligner.scan.fault) = (depth_left, None);
+            (self.aligner.scan.depth_left, self.aligner.scan.flaw) = (depth_left, None);
         }
         let is_rival = is_related
             && (!is_echo || (self.answer.is_some() && self.aligner.fits_shape(value, self.root)));
@@ -106,32 +106,32 @@ impl Search<'_, '_> {
 
     /// Something that opens with a bracket and is not JSON.
     #[cold]
-    fn broken(&mut self, at: usize, survey: &Survey, fault: Fault) -> Result<usize, Fault> {
-        let FaultKind::Syntax(..) = fault.kind else {
-            return Err(fault);
+    fn broken(&mut self, at: usize, survey: &Survey, flaw: TextFlaw) -> Result<usize, TextFlaw> {
+        let FlawKind::Syntax(..) = flaw.kind else {
+            return Err(flaw);
         };
         let (before, rest) = self.text.split_at(at);
-        let passed = &self.text[at..fault.at];
+        let passed = &self.text[at..flaw.at];
         let is_number_list = self.outline.scalar_items
             && passed.starts_with('[')
-            && (passed.contains(',') || !self.text[fault.at..].starts_with(char::is_alphabetic))
+            && (passed.contains(',') || !self.text[flaw.at..].starts_with(char::is_alphabetic))
             && (prose::starts_line(before) || prose::announces(before));
         if !survey.is_json()
             && !is_number_list
             && !passed.contains(['"', ':'])
-            && !self.text[fault.at..].starts_with("\\\"")
+            && !self.text[flaw.at..].starts_with("\\\"")
         {
-            return self.open_in_prose(at, fault.at, self.events.depth());
+            return self.open_in_prose(at, flaw.at, self.events.depth());
         }
         let Some(len) = prose::rough_len(rest) else {
-            let is_cut = !self.text[fault.at..].contains(['}', ']']);
+            let is_cut = !self.text[flaw.at..].contains(['}', ']']);
             return Err(if is_cut {
-                Fault {
+                TextFlaw {
                     at: self.text.len(),
-                    kind: FaultKind::Cut,
+                    kind: FlawKind::Cut,
                 }
             } else {
-                fault
+                flaw
             });
         };
         let is_related = self.outline.any_key
@@ -139,18 +139,18 @@ impl Search<'_, '_> {
             || (self.outline.scalar_items && rest.starts_with('['))
             || survey::mentions_key(self.outline, &rest[..len]);
         let is_echo = survey.is_echo(self.aligner.shape, self.text);
-        if (is_related && !is_echo) || at + len <= fault.at {
-            return Err(fault);
+        if (is_related && !is_echo) || at + len <= flaw.at {
+            return Err(flaw);
         }
         self.aligner.scan.note(at, FixKind::OtherJson);
         if matches!(self.fallback, Refusal::NoJson) {
-            self.fallback = if is_echo { Refusal::Echo } else { fault.into() };
+            self.fallback = if is_echo { Refusal::Echo } else { flaw.into() };
         }
         Ok(at + len)
     }
 
     #[inline]
-    fn accept(&mut self, mut found: Answer) -> Result<usize, Fault> {
+    fn accept(&mut self, mut found: Answer) -> Result<usize, TextFlaw> {
         if found.span != (0..self.text.len()) {
             if context::is_alternative(&self.text[..found.span.start], &self.text[found.span.end..])
             {
@@ -168,12 +168,12 @@ impl Search<'_, '_> {
 
     /// One that is not in the sketch has data in it, so it is one of several answers.
     #[cold]
-    fn alternative(&mut self, found: Answer) -> Result<usize, Fault> {
+    fn alternative(&mut self, found: Answer) -> Result<usize, TextFlaw> {
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
         if !squeezed(self.aligner.shape.sketch())
             .contains(&squeezed(&self.text[found.span.clone()]))
         {
-            return Err(syntax(found.span.start, TWO_ANSWERS, Cause::Data));
+            return Err(syntax(found.span.start, TWO_ANSWERS, IssueKind::Ambiguous));
         }
         self.aligner.scan.note(found.span.start, FixKind::OtherJson);
         self.fallback = Refusal::Echo;
@@ -181,14 +181,14 @@ impl Search<'_, '_> {
     }
 
     /// Takes surplus closers into the span, and refuses a value that is a piece of something else.
-    fn check_surroundings(&mut self, found: &mut Answer) -> Result<(), Fault> {
+    fn check_surroundings(&mut self, found: &mut Answer) -> Result<(), TextFlaw> {
         let before = &self.text[..found.span.start];
         let open = (self.open_brackets.0 > 0).then_some(self.open_brackets.1);
         if context::is_inner_part(before, open, self.outline) {
             return Err(syntax(
                 found.span.start,
                 "expected one whole JSON value, got a part of a broken one",
-                Cause::Data,
+                IssueKind::Ambiguous,
             ));
         }
         loop {
@@ -196,7 +196,7 @@ impl Search<'_, '_> {
             let at = self.text.len() - after.len();
             match after.bytes().next() {
                 Some(b'}' | b']' | b',') if open.is_some() => {
-                    return Err(syntax(at, AFTER_CLOSE, Cause::Data));
+                    return Err(syntax(at, AFTER_CLOSE, IssueKind::Ambiguous));
                 }
                 Some(b'}' | b']') => {
                     self.aligner.scan.note(at, FixKind::SurplusBracket);
@@ -213,7 +213,7 @@ impl Search<'_, '_> {
                     return if is_stray {
                         Ok(())
                     } else {
-                        Err(syntax(at, AFTER_CLOSE, Cause::Form))
+                        Err(syntax(at, AFTER_CLOSE, IssueKind::Punctuation))
                     };
                 }
                 None | Some(b'`' | b'<') => return Ok(()),
@@ -223,7 +223,7 @@ impl Search<'_, '_> {
                     self.outline,
                 ) =>
                 {
-                    return Err(syntax(at, AFTER_CLOSE, Cause::Form));
+                    return Err(syntax(at, AFTER_CLOSE, IssueKind::Punctuation));
                 }
                 _ => return Ok(()),
             }
@@ -242,7 +242,7 @@ impl Search<'_, '_> {
                     && (!first.is_built || self.aligner.fits_shape(second.value, self.root))
             };
         if !is_same {
-            self.conflict = Some(syntax(second.span.start, TWO_ANSWERS, Cause::Data));
+            self.conflict = Some(syntax(second.span.start, TWO_ANSWERS, IssueKind::Ambiguous));
         }
         self.aligner
             .scan

@@ -13,14 +13,14 @@ pub(super) mod wrapper;
 use std::ops::Range;
 
 use self::prose::{Reasoning, is_space};
-use super::align::{Aligner, Stop, ValueDe};
+use super::align::{AlignError, Aligner, ValueDe};
 use super::fix::FixKind;
-use super::scan::{Events, Fault, FaultKind, Mark};
-use crate::check::Cause;
+use super::scan::{Events, FlawKind, Mark, TextFlaw};
+use crate::check::IssueKind;
 use crate::shape::{Kind, Node, Outline, Shape};
 
 /// Builds the caller's value from the cursor and keeps it.
-pub(super) type Build<'b> = dyn FnMut(ValueDe<'_, '_>) -> Result<(), Stop> + 'b;
+pub(super) type Build<'b> = dyn FnMut(ValueDe<'_, '_>) -> Result<(), AlignError> + 'b;
 
 /// Well-formed JSON that is the answer, or is all there is.
 pub(super) struct Answer {
@@ -33,7 +33,7 @@ pub(super) struct Answer {
 }
 
 pub(super) enum Refusal {
-    Fault(Fault),
+    TextFlaw(TextFlaw),
     NoJson,
     Echo,
     /// There is only JSON that shares no key with the type.
@@ -41,16 +41,16 @@ pub(super) enum Refusal {
     NotStrict(usize, FixKind),
 }
 
-impl From<Fault> for Refusal {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
+impl From<TextFlaw> for Refusal {
+    fn from(flaw: TextFlaw) -> Self {
+        Self::TextFlaw(flaw)
     }
 }
 
-fn syntax(at: usize, message: &'static str, cause: Cause) -> Fault {
-    Fault {
+fn syntax(at: usize, message: &'static str, kind: IssueKind) -> TextFlaw {
+    TextFlaw {
         at,
-        kind: FaultKind::Syntax(message, cause),
+        kind: FlawKind::Syntax(message, kind),
     }
 }
 
@@ -69,7 +69,7 @@ struct Search<'s, 'a> {
     /// Why there is no answer if none comes.
     fallback: Refusal,
     /// Stands unless a reasoning block turns out to end after it.
-    conflict: Option<Fault>,
+    conflict: Option<TextFlaw>,
     /// Brackets that the prose opened and did not close: how many, and the last.
     open_brackets: (usize, u8),
     /// Reading before surveying has not failed yet.
@@ -106,11 +106,11 @@ pub(super) fn answer<'s>(
     while pos < search.text.len() {
         pos = match search.step(pos) {
             Ok(next) => next,
-            Err(fault) => search.past_reasoning(fault)?,
+            Err(flaw) => search.past_reasoning(flaw)?,
         };
     }
     match (search.conflict, search.answer) {
-        (Some(fault), _) => Err(fault.into()),
+        (Some(flaw), _) => Err(flaw.into()),
         (
             _,
             Some(Answer {
@@ -125,7 +125,7 @@ pub(super) fn answer<'s>(
 impl Search<'_, '_> {
     /// Passes the prose from `from`, deals with what follows it, and gives where to go on.
     #[inline]
-    fn step(&mut self, from: usize) -> Result<usize, Fault> {
+    fn step(&mut self, from: usize) -> Result<usize, TextFlaw> {
         let at = self.next_start(from);
         if at > from {
             self.prose(from..at)?;
@@ -180,7 +180,7 @@ impl Search<'_, '_> {
         .unwrap_or(bytes.len())
     }
 
-    fn prose(&mut self, span: Range<usize>) -> Result<(), Fault> {
+    fn prose(&mut self, span: Range<usize>) -> Result<(), TextFlaw> {
         let passed = &self.text[span.clone()];
         if let Some(fixes) = &mut self.aligner.scan.fixes {
             let is_new = fixes
@@ -200,7 +200,11 @@ impl Search<'_, '_> {
             if self.open_brackets.0 > 0 {
                 self.open_brackets.0 -= 1;
             } else if self.answer.is_some() && context::closes_json(&passed[..closer]) {
-                return Err(syntax(span.start + closer, AFTER_CLOSE, Cause::Form));
+                return Err(syntax(
+                    span.start + closer,
+                    AFTER_CLOSE,
+                    IssueKind::Punctuation,
+                ));
             }
         }
         Ok(())
@@ -210,14 +214,14 @@ impl Search<'_, '_> {
         prose::reasoning_marker(text, &self.outline.names).is_some()
     }
 
-    fn reasoning(&mut self, at: usize) -> Result<usize, Fault> {
+    fn reasoning(&mut self, at: usize) -> Result<usize, TextFlaw> {
         match prose::reasoning_marker(&self.text[at..], &self.outline.names) {
             Some(Reasoning::Opens { len, closer }) => {
                 let inside = prose::find_closer(&self.text[at + len..], &closer);
                 self.aligner.scan.note(at, FixKind::Reasoning);
-                inside.map(|inside| at + len + inside).ok_or(Fault {
+                inside.map(|inside| at + len + inside).ok_or(TextFlaw {
                     at: self.text.len(),
-                    kind: FaultKind::Cut,
+                    kind: FlawKind::Cut,
                 })
             }
             Some(Reasoning::Closes { len }) => {
@@ -238,12 +242,12 @@ impl Search<'_, '_> {
 
     /// A fault is forgiven if it lies in a reasoning block whose opening tag was in the prompt.
     #[cold]
-    fn past_reasoning(&mut self, fault: Fault) -> Result<usize, Fault> {
-        let FaultKind::Syntax(..) = fault.kind else {
-            return Err(fault);
+    fn past_reasoning(&mut self, flaw: TextFlaw) -> Result<usize, TextFlaw> {
+        let FlawKind::Syntax(..) = flaw.kind else {
+            return Err(flaw);
         };
-        let mut tags = memchr::memchr2_iter(b'<', b'[', &self.text.as_bytes()[fault.at..])
-            .map(|offset| fault.at + offset);
+        let mut tags = memchr::memchr2_iter(b'<', b'[', &self.text.as_bytes()[flaw.at..])
+            .map(|offset| flaw.at + offset);
         match tags.find_map(|at| {
             Some((
                 at,
@@ -251,34 +255,34 @@ impl Search<'_, '_> {
             ))
         }) {
             Some((at, Reasoning::Closes { .. })) => self.reasoning(at),
-            _ => Err(fault),
+            _ => Err(flaw),
         }
     }
 
     fn move_to(&mut self, at: usize) -> Mark {
         let scan = &mut self.aligner.scan;
-        (scan.pos, scan.fault, scan.first_repair) = (at, None, None);
+        (scan.pos, scan.flaw, scan.first_repair) = (at, None, None);
         scan.mark()
     }
 
     /// A string, number or literal is an answer only on a line of its own.
-    fn lone_scalar(&mut self, at: usize) -> Result<usize, Fault> {
+    fn lone_scalar(&mut self, at: usize) -> Result<usize, TextFlaw> {
         let mark = self.move_to(at);
         let is_string = self.aligner.scan.at_string();
         let is_whole = self.aligner.scan.skip_value().is_ok();
-        let (end, fault) = (self.aligner.scan.pos, self.aligner.scan.fault);
+        let (end, flaw) = (self.aligner.scan.pos, self.aligner.scan.flaw);
         self.aligner.scan.rewind(mark);
-        match fault {
+        match flaw {
             None if is_whole && prose::ends_line(&self.text[end..]) => self.candidate(at),
-            Some(fault)
+            Some(flaw)
                 if is_string
-                    && (fault.kind == FaultKind::Cut || self.text[..at].trim_end().is_empty()) =>
+                    && (flaw.kind == FlawKind::Cut || self.text[..at].trim_end().is_empty()) =>
             {
-                Err(fault)
+                Err(flaw)
             }
             _ => {
                 let next = if is_string {
-                    fault.map_or(end, |fault| fault.at)
+                    flaw.map_or(end, |flaw| flaw.at)
                 } else {
                     at
                 };
@@ -294,7 +298,7 @@ impl Search<'_, '_> {
     }
 
     #[inline]
-    fn bracket(&mut self, at: usize, from: usize) -> Result<usize, Fault> {
+    fn bracket(&mut self, at: usize, from: usize) -> Result<usize, TextFlaw> {
         let (before, rest) = self.text.split_at(at);
         if at > from && before.ends_with('"') && self.is_encoded(at - 1)? {
             return self.candidate(at - 1);
@@ -321,7 +325,7 @@ impl Search<'_, '_> {
     }
 
     /// Whether the quote at `at` opens a string that holds JSON.
-    fn is_encoded(&mut self, at: usize) -> Result<bool, Fault> {
+    fn is_encoded(&mut self, at: usize) -> Result<bool, TextFlaw> {
         let inside = &self.text.as_bytes()[at + 1..];
         let quote = memchr::memchr(b'"', inside);
         if self.text[..at].ends_with('\\')
@@ -332,7 +336,7 @@ impl Search<'_, '_> {
         let mark = self.move_to(at);
         let read = self.aligner.scan.string();
         self.aligner.scan.rewind(mark);
-        self.aligner.scan.fault.take().map_or(Ok(read.is_ok()), Err)
+        self.aligner.scan.flaw.take().map_or(Ok(read.is_ok()), Err)
     }
 
     /// Whether a bracket that prose could have is set apart as the answer.
@@ -357,7 +361,12 @@ impl Search<'_, '_> {
         (is_announced && (is_several || bracket.len() == 2)) || may_correct
     }
 
-    fn open_in_prose(&mut self, at: usize, resume: usize, brackets: usize) -> Result<usize, Fault> {
+    fn open_in_prose(
+        &mut self,
+        at: usize,
+        resume: usize,
+        brackets: usize,
+    ) -> Result<usize, TextFlaw> {
         self.prose(at..at + 1)?;
         self.open_brackets = (self.open_brackets.0 + brackets, self.text.as_bytes()[at]);
         Ok(resume)

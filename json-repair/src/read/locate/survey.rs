@@ -1,12 +1,12 @@
 //! A look at a bracket's content without its type: is it JSON, and is it about the wanted type?
 
 use super::prose::last_key;
-use crate::read::scan::{Event, Events, Fault, Scanner};
+use crate::read::scan::{Event, Events, Scanner, TextFlaw};
 use crate::shape::{Outline, Shape, name};
 
 #[derive(Default)]
 pub(super) struct Survey {
-    pub fault: Option<Fault>,
+    pub flaw: Option<TextFlaw>,
     pub keys: usize,
     strings: usize,
     /// Keys of the wanted type in the outermost objects, and further in.
@@ -73,7 +73,7 @@ impl Survey {
             Event::Number | Event::Literal => survey.has_data = true,
             Event::Open(_) | Event::Close => {}
         });
-        survey.fault = result.err().and(scan.fault.take());
+        survey.flaw = result.err().and(scan.flaw.take());
         survey
     }
 
@@ -89,11 +89,11 @@ impl Survey {
 
     /// It is the schema or the sketch, copied from the prompt.
     pub fn is_echo(&self, shape: &Shape, text: &str) -> bool {
-        let Some(fault) = self.fault else {
+        let Some(flaw) = self.flaw else {
             let is_schema = self.schema_marks == 0b11 && !is_key(shape.outline(), "properties");
             return is_schema || (self.strings > 0 && !self.has_data);
         };
-        let rest = &text[fault.at..];
+        let rest = &text[flaw.at..];
         let word = &rest[..rest
             .find(|c: char| !c.is_alphanumeric())
             .unwrap_or(rest.len())];

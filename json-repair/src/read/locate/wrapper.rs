@@ -1,7 +1,7 @@
 //! The wrappers that can only mean "here is the value".
 
 use super::survey::is_key;
-use crate::read::scan::{Halt, Scanner};
+use crate::read::scan::{ScanFailed, Scanner};
 use crate::shape::name::fold;
 use crate::shape::{Outline, ROOT_KEY, Shape};
 
@@ -31,7 +31,7 @@ pub(super) fn unwrapped(scan: &mut Scanner, shape: &Shape, converts: bool) -> Op
     while let Ok(Some(at)) = one_layer(scan, shape.outline(), asked, converts) {
         (inner, asked, scan.pos) = (Some(at), false, at);
     }
-    scan.fault = None;
+    scan.flaw = None;
     scan.rewind(mark);
     inner
 }
@@ -41,7 +41,7 @@ fn one_layer(
     outline: &Outline,
     asked: bool,
     converts: bool,
-) -> Result<Option<usize>, Halt> {
+) -> Result<Option<usize>, ScanFailed> {
     // A model that writes tool calls as text puts them in a list.
     let in_list = scan.peek()? == b'[';
     if in_list {

@@ -1,6 +1,6 @@
 //! Comments, and telling a remark from one that stands for items left out.
 
-use super::{Halt, Scanner};
+use super::{ScanFailed, Scanner};
 use crate::read::fix::FixKind;
 
 /// The comments between two entries: where the first of each sort starts.
@@ -95,7 +95,7 @@ pub(super) fn line_comment(text: &str) -> Option<&str> {
 
 impl Scanner<'_> {
     #[inline(never)]
-    pub(super) fn peek_past_comments(&mut self, seen: &mut Seen) -> Result<u8, Halt> {
+    pub(super) fn peek_past_comments(&mut self, seen: &mut Seen) -> Result<u8, ScanFailed> {
         loop {
             let from = self.pos;
             let Some(byte) = self.skip_blanks() else {

@@ -1,6 +1,6 @@
 //! A value as a flat run of events, for skipping it, surveying it or following it as it streams.
 
-use super::{Halt, Scanner, Text};
+use super::{ScanFailed, Scanner, Text};
 
 #[derive(Clone, Copy)]
 pub(in crate::read) enum Event {
@@ -31,7 +31,7 @@ impl Events {
 
     /// On a halt the state is as it was, so the step can be tried again on a longer text.
     #[inline]
-    pub fn next(&mut self, scan: &mut Scanner) -> Result<Event, Halt> {
+    pub fn next(&mut self, scan: &mut Scanner) -> Result<Event, ScanFailed> {
         if let (Some(first), Some(&closer)) = (self.between, self.closers.last()) {
             if !scan.next_entry(first, closer)? {
                 self.closers.pop();
@@ -66,7 +66,7 @@ impl Events {
         &mut self,
         scan: &mut Scanner,
         mut see: impl FnMut(&Self, Event, &str),
-    ) -> Result<(), Halt> {
+    ) -> Result<(), ScanFailed> {
         self.closers.clear();
         loop {
             let event = self.next(scan)?;

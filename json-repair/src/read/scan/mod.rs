@@ -5,32 +5,34 @@
 
 mod comment;
 mod events;
+mod members;
 mod number;
 mod run;
 mod string;
 
 pub(super) use events::{Event, Events};
+pub(super) use members::Members;
 pub(super) use number::Number;
 pub(super) use string::{OpenString, Text};
 
 use super::fix::FixKind;
-use crate::check::Cause;
+use crate::check::IssueKind;
 
 /// Scanning stopped; [`Scanner::fault`] says why.
 #[derive(Debug)]
-pub(super) struct Halt;
+pub(super) struct ScanFailed;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Fault {
+pub(super) struct TextFlaw {
     pub at: usize,
-    pub kind: FaultKind,
+    pub kind: FlawKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum FaultKind {
+pub(super) enum FlawKind {
     Cut,
     TooDeep,
-    Syntax(&'static str, Cause),
+    Syntax(&'static str, IssueKind),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +44,7 @@ pub(super) enum Literal {
 pub(super) struct Scanner<'a> {
     pub text: &'a str,
     pub pos: usize,
-    pub fault: Option<Fault>,
+    pub flaw: Option<TextFlaw>,
     /// How many more brackets may open.
     pub depth_left: usize,
     /// The end of `text` is not yet the end of the reply.
@@ -89,7 +91,7 @@ impl<'a> Scanner<'a> {
         Self {
             text,
             pos: 0,
-            fault: None,
+            flaw: None,
             depth_left: max_depth,
             streaming: false,
             fixes: None,
@@ -143,32 +145,35 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    pub fn halt(&mut self, at: usize, kind: FaultKind) -> Halt {
-        self.fault = Some(Fault { at, kind });
-        Halt
+    pub fn fail(&mut self, at: usize, kind: FlawKind) -> ScanFailed {
+        self.flaw = Some(TextFlaw { at, kind });
+        ScanFailed
     }
 
     #[cold]
-    fn cut(&mut self) -> Halt {
-        self.halt(self.text.len(), FaultKind::Cut)
+    fn cut(&mut self) -> ScanFailed {
+        self.fail(self.text.len(), FlawKind::Cut)
     }
 
     #[cold]
-    fn syntax(&mut self, at: usize, message: &'static str, cause: Cause) -> Halt {
+    fn syntax(&mut self, at: usize, message: &'static str, kind: IssueKind) -> ScanFailed {
         let rest = &self.text[at..];
         if rest.starts_with("...") || rest.starts_with('…') {
-            return self.halt(
+            return self.fail(
                 at,
-                FaultKind::Syntax("expected every item written out, got dots", Cause::Absent),
+                FlawKind::Syntax(
+                    "expected every item written out, got dots",
+                    IssueKind::Omitted,
+                ),
             );
         }
         let is_closing_fence = rest.starts_with("```");
-        self.halt(
+        self.fail(
             at,
             if is_closing_fence {
-                FaultKind::Cut
+                FlawKind::Cut
             } else {
-                FaultKind::Syntax(message, cause)
+                FlawKind::Syntax(message, kind)
             },
         )
     }
@@ -188,7 +193,7 @@ impl<'a> Scanner<'a> {
 
     /// Moves to the next token and gives its first byte.
     #[inline(always)]
-    pub fn peek(&mut self) -> Result<u8, Halt> {
+    pub fn peek(&mut self) -> Result<u8, ScanFailed> {
         match self.skip_blanks() {
             Some(byte) if byte.is_ascii() && byte != b'/' && byte != b'#' => Ok(byte),
             _ => self.peek_past_comments(&mut comment::Seen::default()),
@@ -197,9 +202,9 @@ impl<'a> Scanner<'a> {
 
     /// Steps over the bracket that [`peek`](Self::peek) showed.
     #[inline]
-    pub fn open(&mut self) -> Result<(), Halt> {
+    pub fn open(&mut self) -> Result<(), ScanFailed> {
         if self.depth_left == 0 {
-            return Err(self.halt(self.pos, FaultKind::TooDeep));
+            return Err(self.fail(self.pos, FlawKind::TooDeep));
         }
         self.depth_left -= 1;
         self.pos += 1;
@@ -208,7 +213,7 @@ impl<'a> Scanner<'a> {
 
     /// Moves to the next item or key, or past the `closer` if there is none.
     #[inline(always)]
-    pub fn next_entry(&mut self, first: bool, closer: u8) -> Result<bool, Halt> {
+    pub fn next_entry(&mut self, first: bool, closer: u8) -> Result<bool, ScanFailed> {
         let from = self.pos;
         let mut byte = self.skip_blanks();
         if byte == Some(closer) {
@@ -241,7 +246,12 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(never)]
-    fn next_entry_slowly(&mut self, from: usize, first: bool, closer: u8) -> Result<bool, Halt> {
+    fn next_entry_slowly(
+        &mut self,
+        from: usize,
+        first: bool,
+        closer: u8,
+    ) -> Result<bool, ScanFailed> {
         self.pos = from;
         let mut comments = comment::Seen::default();
         let mut byte = self.peek_past_comments(&mut comments)?;
@@ -254,7 +264,7 @@ impl<'a> Scanner<'a> {
             return Err(self.syntax(
                 at,
                 "expected every item written out, got a comment in their place",
-                Cause::Absent,
+                IssueKind::Omitted,
             ));
         }
         match byte {
@@ -264,13 +274,17 @@ impl<'a> Scanner<'a> {
                 }
                 return Ok(self.close());
             }
-            b'}' => return Err(self.syntax(self.pos, "expected `]`, got `}`", Cause::Form)),
-            b']' => return Err(self.syntax(self.pos, "expected `}`, got `]`", Cause::Form)),
+            b'}' => {
+                return Err(self.syntax(self.pos, "expected `]`, got `}`", IssueKind::Punctuation));
+            }
+            b']' => {
+                return Err(self.syntax(self.pos, "expected `}`, got `]`", IssueKind::Punctuation));
+            }
             b',' => {
                 return Err(self.syntax(
                     self.pos,
                     "expected a value before this comma",
-                    Cause::Absent,
+                    IssueKind::Omitted,
                 ));
             }
             _ if first || comma.is_some() => {}
@@ -279,7 +293,7 @@ impl<'a> Scanner<'a> {
         Ok(true)
     }
 
-    fn missing_comma(&mut self, after_value: usize, next: u8) -> Result<(), Halt> {
+    fn missing_comma(&mut self, after_value: usize, next: u8) -> Result<(), ScanFailed> {
         let gap = &self.text[after_value..self.pos];
         let last = self.text.as_bytes()[after_value - 1];
         if last.is_ascii_digit() && matches!(next, b'0'..=b'9' | b'-' | b'.') && !gap.contains('\n')
@@ -287,7 +301,7 @@ impl<'a> Scanner<'a> {
             return Err(self.syntax(
                 self.pos,
                 "expected one number, or a comma between two",
-                Cause::Data,
+                IssueKind::Ambiguous,
             ));
         }
         let starts_word = self.rest().starts_with(is_key_char);
@@ -295,14 +309,14 @@ impl<'a> Scanner<'a> {
             || matches!(next, b'{' | b'[')
             || (starts_word && (!gap.is_empty() || matches!(last, b'}' | b']'))))
         {
-            let (message, cause) = match last {
+            let (message, kind) = match last {
                 b'"' | b'\'' => (
                     "expected `,` or a closing bracket; a quote inside text needs a backslash",
-                    Cause::Form,
+                    IssueKind::Punctuation,
                 ),
-                _ => ("expected `,` or a closing bracket", Cause::Data),
+                _ => ("expected `,` or a closing bracket", IssueKind::Ambiguous),
             };
-            return Err(self.syntax(self.pos, message, cause));
+            return Err(self.syntax(self.pos, message, kind));
         }
         self.repair(after_value, FixKind::MissingComma);
         Ok(())
@@ -310,7 +324,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads a key and its colon.
     #[inline(always)]
-    pub fn key(&mut self) -> Result<Text, Halt> {
+    pub fn key(&mut self) -> Result<Text, ScanFailed> {
         let start = self.pos;
         let key = if self.at_string() {
             self.string()?
@@ -318,15 +332,15 @@ impl<'a> Scanner<'a> {
             Text(start, self.bare_key()?)
         };
         if self.peek()? != b':' {
-            let cause = if self.byte_at(start) == Some(b'"') {
-                Cause::Form
+            let kind = if self.byte_at(start) == Some(b'"') {
+                IssueKind::Punctuation
             } else {
-                Cause::Data
+                IssueKind::Ambiguous
             };
             return Err(self.syntax(
                 self.pos,
                 "expected `:` after a key, or a backslash before a quote inside text",
-                cause,
+                kind,
             ));
         }
         self.pos += 1;
@@ -353,10 +367,14 @@ impl<'a> Scanner<'a> {
 
     /// Gives where it ends.
     #[inline]
-    fn bare_key(&mut self) -> Result<usize, Halt> {
+    fn bare_key(&mut self) -> Result<usize, ScanFailed> {
         let (start, end) = (self.pos, self.word_end());
         if start == end || self.rest().starts_with(['.', '-']) {
-            return Err(self.syntax(start, "expected a key in double quotes", Cause::Form));
+            return Err(self.syntax(
+                start,
+                "expected a key in double quotes",
+                IssueKind::Punctuation,
+            ));
         }
         self.repair(start, FixKind::BareKey);
         self.pos = end;
@@ -365,7 +383,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads `true`, `false` or `null`. Anything else that is no string, number or bracket ends here.
     #[inline]
-    pub fn literal(&mut self) -> Result<Literal, Halt> {
+    pub fn literal(&mut self) -> Result<Literal, ScanFailed> {
         let (literal, len) = match self.text.as_bytes()[self.pos..] {
             [b't', b'r', b'u', b'e', next, ..] if ends_value(next) => (Literal::Bool(true), 4),
             [b'f', b'a', b'l', b's', b'e', next, ..] if ends_value(next) => {
@@ -379,7 +397,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(never)]
-    fn other_word(&mut self) -> Result<Literal, Halt> {
+    fn other_word(&mut self) -> Result<Literal, ScanFailed> {
         let (start, end) = (self.pos, self.word_end());
         let word = &self.text[start..end];
         let literal = match word {
@@ -388,13 +406,13 @@ impl<'a> Scanner<'a> {
             "null" | "None" => Literal::Null,
             _ if end == self.text.len() => return Err(self.cut()),
             "NaN" | "Infinity" | "nan" | "inf" | "undefined" | "" => {
-                return Err(self.syntax(start, "expected a JSON value", Cause::Absent));
+                return Err(self.syntax(start, "expected a JSON value", IssueKind::Omitted));
             }
             _ => {
                 return Err(self.syntax(
                     start,
                     "expected a JSON value; text goes in double quotes",
-                    Cause::Data,
+                    IssueKind::Ambiguous,
                 ));
             }
         };
@@ -409,7 +427,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a value and checks only its syntax.
-    pub fn skip_value(&mut self) -> Result<(), Halt> {
+    pub fn skip_value(&mut self) -> Result<(), ScanFailed> {
         Events::default().run(self, |_, _, _| {})
     }
 }

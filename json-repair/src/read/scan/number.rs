@@ -1,7 +1,7 @@
 //! Numbers, by JSON's grammar alone: any other spelling has more than one reading.
 
-use super::{Halt, Scanner};
-use crate::check::Cause;
+use super::{ScanFailed, Scanner};
+use crate::check::IssueKind;
 use crate::shape::number::Exact;
 
 /// A number's digits, gathered while it was scanned.
@@ -102,7 +102,7 @@ impl Number {
 
 impl<'a> Scanner<'a> {
     #[inline(always)]
-    pub fn number(&mut self) -> Result<(Number, &'a str), Halt> {
+    pub fn number(&mut self) -> Result<(Number, &'a str), ScanFailed> {
         let start = self.pos;
         let scanned = Number::scan(&self.text.as_bytes()[start..]);
         let end = start + scanned.map_or_else(|wrong| wrong, |number| number.len);
@@ -114,7 +114,7 @@ impl<'a> Scanner<'a> {
                 Ok((number, &self.text[start..end]))
             }
             (_, None) => Err(self.cut()),
-            _ => Err(self.syntax(start, "expected a plain JSON number", Cause::Data)),
+            _ => Err(self.syntax(start, "expected a plain JSON number", IssueKind::Ambiguous)),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Strings: borrowed when they are clean, decoded into one reused buffer when not.
 
 use super::comment::line_comment;
-use super::{Halt, Scanner, is_blank, run};
-use crate::check::Cause;
+use super::{ScanFailed, Scanner, is_blank, run};
+use crate::check::IssueKind;
 use crate::read::fix::FixKind;
 
 /// A string that was read: its span in the reply. Two words, so that it travels in registers.
@@ -60,7 +60,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads the string that [`at_string`](Self::at_string) saw.
     #[inline(always)]
-    pub fn string(&mut self) -> Result<Text, Halt> {
+    pub fn string(&mut self) -> Result<Text, ScanFailed> {
         let (bytes, start) = (self.text.as_bytes(), self.pos + 1);
         let quote = bytes[self.pos];
         if !quote.is_ascii() {
@@ -81,7 +81,7 @@ impl<'a> Scanner<'a> {
 
     /// The text up to `plain_end` is known to need no decoding.
     #[inline(never)]
-    fn string_slowly(&mut self, plain_end: Option<usize>) -> Result<(), Halt> {
+    fn string_slowly(&mut self, plain_end: Option<usize>) -> Result<(), ScanFailed> {
         let mut string = self.open_string();
         if let Some(end) = plain_end {
             self.decoded.push_str(&self.text[self.pos..end]);
@@ -114,7 +114,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Appends to [`Scanner::decoded`] up to the closing quote, or up to the cut.
-    pub fn continue_string(&mut self, string: &mut OpenString) -> Result<(), Halt> {
+    pub fn continue_string(&mut self, string: &mut OpenString) -> Result<(), ScanFailed> {
         let (text, bytes) = (self.text, self.text.as_bytes());
         let quote = if string.closer.is_ascii() {
             string.closer as u8
@@ -150,7 +150,7 @@ impl<'a> Scanner<'a> {
             Some(at) if string.real_escape => Err(self.syntax(
                 at,
                 r"this text mixes escapes with lone backslashes: write each backslash as \\",
-                Cause::Form,
+                IssueKind::Punctuation,
             )),
             _ => Ok(()),
         }
@@ -163,7 +163,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(never)]
-    fn rare_escape(&mut self, string: &mut OpenString) -> Result<(), Halt> {
+    fn rare_escape(&mut self, string: &mut OpenString) -> Result<(), ScanFailed> {
         let (at, after) = (self.pos, &self.text.as_bytes()[self.pos + 1..]);
         let hex_run = |most: usize| {
             after
@@ -179,7 +179,7 @@ impl<'a> Scanner<'a> {
                 return Err(self.syntax(
                     at,
                     r"this backslash would be read as a control character: write it as \\",
-                    Cause::Form,
+                    IssueKind::Punctuation,
                 ));
             }
             [letter @ (b'b' | b'f'), ..] => {
@@ -218,15 +218,15 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn foreign_escape(&mut self) -> Halt {
+    fn foreign_escape(&mut self) -> ScanFailed {
         self.syntax(
             self.pos,
             r"expected a JSON escape: write the character itself, or a backslash as \\",
-            Cause::Form,
+            IssueKind::Punctuation,
         )
     }
 
-    fn unicode_escape(&mut self) -> Result<(), Halt> {
+    fn unicode_escape(&mut self) -> Result<(), ScanFailed> {
         let rest = &self.text.as_bytes()[self.pos..];
         let first = hex_unit(&rest[2..]).unwrap_or_default();
         if let Some(c) = char::from_u32(first.into()) {
@@ -241,7 +241,7 @@ impl<'a> Scanner<'a> {
                 return Err(self.syntax(
                     self.pos,
                     "expected a whole character, got half of a surrogate pair",
-                    Cause::Data,
+                    IssueKind::Ambiguous,
                 ));
             }
         }
@@ -256,7 +256,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Decides whether the quote at the cursor closes the string, and steps over it.
-    fn quote(&mut self, string: &mut OpenString) -> Result<bool, Halt> {
+    fn quote(&mut self, string: &mut OpenString) -> Result<bool, ScanFailed> {
         let (at, c) = (self.pos, self.rest().chars().next().unwrap_or('"'));
         if c != string.closer {
             // A curly string stops at every character that shares the quotes' first byte.
@@ -287,7 +287,7 @@ impl<'a> Scanner<'a> {
                 || like_an_opener
                 || after.starts_with(|c: char| c.is_ascii_alphanumeric())
             {
-                return Err(self.syntax(at, INNER_QUOTE, Cause::Form));
+                return Err(self.syntax(at, INNER_QUOTE, IssueKind::Punctuation));
             }
             string.in_quotation = false;
             false
@@ -305,7 +305,7 @@ impl<'a> Scanner<'a> {
             // It may be no comment but more of the text, as in `href="//host"`.
             let quotes = comment.matches(c).count();
             if (gap == 0 && quotes > 0) || (c == '"' && quotes % 2 == 1) {
-                return Err(self.syntax(at, INNER_QUOTE, Cause::Form));
+                return Err(self.syntax(at, INNER_QUOTE, IssueKind::Punctuation));
             }
             true
         } else if at_structure
@@ -318,7 +318,7 @@ impl<'a> Scanner<'a> {
         } else if c == '’' {
             false
         } else if after.starts_with(c) {
-            return Err(self.syntax(at, INNER_QUOTE, Cause::Form));
+            return Err(self.syntax(at, INNER_QUOTE, IssueKind::Punctuation));
         } else if before.is_ascii_alphanumeric() || string.opener != c {
             true
         } else {

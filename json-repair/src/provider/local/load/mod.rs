@@ -16,7 +16,7 @@ use self::hub::Hub;
 use super::chat::ChatTemplate;
 use super::network::Network;
 use super::vocabulary::Vocabulary;
-use crate::repair::ErrorKind;
+use crate::model::ErrorKind;
 
 pub(super) struct Parts {
     pub network: Network,

@@ -17,7 +17,7 @@ use tokio::runtime::Runtime;
 use super::super::super::tiny::Tiny;
 use super::super::error_kind;
 use super::*;
-use crate::repair::ErrorKind;
+use crate::model::ErrorKind;
 
 const COMMIT: &str = "0123456789012345678901234567890123456789";
 

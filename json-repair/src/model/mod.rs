@@ -1,0 +1,16 @@
+//! What a back end is: the [`Model`] trait, and the plain data that goes into it and comes out.
+//!
+//! A model can wrap another, to add a cache, a log or a fallback.
+
+mod backend;
+mod error;
+mod mode;
+mod reply;
+mod request;
+
+pub use backend::{Model, OnText};
+pub use error::{ErrorKind, ModelError};
+pub use mode::{Mode, ModeSupport};
+pub use reply::{Finish, Probability, Reply, Token, Usage};
+pub use request::Request;
+pub(crate) use request::estimate_tokens;

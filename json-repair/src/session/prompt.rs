@@ -1,0 +1,175 @@
+//! Every word that is said to a model. Users' text is only ever appended, never scanned for
+//! placeholders.
+
+use super::patch::Patch;
+use crate::check::{Issue, IssueKind, ParseError};
+use crate::model::Mode;
+use crate::shape::blueprint::Template;
+use crate::shape::{Node, NoneAs, Shape, quoted};
+
+/// The repair template that the derive generates for the type of this name.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __repair_prompt {
+    ($name:literal) => {
+        ::core::concat!(
+            "This ",
+            $name,
+            " JSON has errors:\n{reply}\n\nErrors:\n{errors}\n\n",
+            "Reply with only the corrected JSON, in this format:\n{schema}"
+        )
+    };
+}
+
+const ISSUES_SHOWN: usize = 20;
+
+/// The same for every text of a type, so that a server can cache it. Without `with_sketch`, the
+/// server shows the schema.
+pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: bool) -> String {
+    let what = match (shape.name(), shape.item_name()) {
+        (None, Some(item)) => format!("every {item}"),
+        (name, _) => format!("the {}", name.unwrap_or("data")),
+    };
+    // Where none is among the choices, pointing it out makes a small model pick it too often.
+    let is_null = shape.writes_none_as(NoneAs::Null) && !shape.writes_none_as(NoneAs::Choice);
+    let none = if is_null {
+        " Use null if the text does not say."
+    } else {
+        ""
+    };
+    let task = format!("Extract {what} as one line of JSON.{none}");
+    let (summary, sketch) = if with_sketch {
+        (shape.summary(), shape.sketch())
+    } else {
+        (String::new(), "")
+    };
+    lines([&task, &summary, sketch, instructions.unwrap_or_default()])
+}
+
+pub(super) fn repair_system(instructions: Option<&str>) -> String {
+    lines([
+        "You answer with one line of JSON.",
+        instructions.unwrap_or_default(),
+    ])
+}
+
+fn lines<const N: usize>(parts: [&str; N]) -> String {
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The source between quotes that it cannot close, and then `after`.
+fn quoting(source: &str, after: &str) -> String {
+    let (mut run, mut longest_run, mut expected) = (0, 2, 0);
+    for at in memchr::memchr_iter(b'"', source.as_bytes()) {
+        run = if at == expected { run + 1 } else { 1 };
+        (longest_run, expected) = (longest_run.max(run), at + 1);
+    }
+    let fence = "\"".repeat(longest_run + 1);
+    ["Text: ", &fence, source, &fence, after].concat()
+}
+
+/// A model is apt to answer the text instead of extracting from it, all the more where nothing holds
+/// it to the schema.
+pub(super) fn first(source: &str, shape: &Shape, mode: Mode) -> String {
+    let cue = match mode {
+        Mode::Schema => "\nJSON:",
+        _ if shape.nodes.iter().any(Node::is_choice) => {
+            "\n\nFill in the format from the text, using only its listed choices. Reply with one line of JSON."
+        }
+        _ => "\n\nFill in the format from the text. Reply with one line of JSON.",
+    };
+    quoting(source, cue)
+}
+
+pub(super) fn reminder(source: &str, shape: &Shape) -> String {
+    let ask = "\n\nReply with one complete JSON value and nothing else. Fill in this format from the text:\n";
+    quoting(source, ask) + shape.sketch()
+}
+
+pub(crate) fn template(shape: &Shape) -> &'static str {
+    match shape.repair_prompt {
+        Some(Template::Custom(template) | Template::Generated(template)) => template,
+        None => crate::__repair_prompt!("value's"),
+    }
+}
+
+pub(super) fn whole(
+    source: Option<&str>,
+    shape: &Shape,
+    reply: &str,
+    error: &ParseError,
+) -> String {
+    let errors = error.listing(ISSUES_SHOWN);
+    let values = [
+        ("{errors}", errors.as_str()),
+        ("{reply}", reply),
+        ("{schema}", shape.sketch()),
+    ];
+    let mut prompt = source
+        .map(|source| quoting(source, "\n\n"))
+        .unwrap_or_default();
+    let mut rest = template(shape);
+    while let Some(first) = rest.chars().next() {
+        let (placeholder, value) = values
+            .into_iter()
+            .find(|(name, _)| rest.starts_with(name))
+            .unwrap_or_else(|| {
+                let literal = &rest[..first.len_utf8()];
+                (literal, literal)
+            });
+        prompt.push_str(value);
+        rest = &rest[placeholder.len()..];
+    }
+    prompt
+}
+
+/// Each part is asked for as a question. Small models copy a bad choice that they are shown, and
+/// the sketch of a lone choice too, so they get neither.
+pub(super) fn parts(
+    source: Option<&str>,
+    patch: &Patch,
+    error: &ParseError,
+    was_unanswered: bool,
+) -> String {
+    let mut prompt = source
+        .map(|source| quoting(source, "\n\n"))
+        .unwrap_or_default();
+    for (path, json) in patch.surroundings() {
+        prompt += &format!("{path} is {json}\n");
+    }
+    let asked = patch.paths();
+    let is_told =
+        |issue: &&Issue| issue.kind() != IssueKind::Choice || !asked.contains(issue.path());
+    for issue in error.issues().iter().filter(is_told).take(2 * ISSUES_SHOWN) {
+        prompt += &format!("Error: {issue}\n");
+    }
+    let mut members = Vec::new();
+    for (key, path) in patch.keys() {
+        let subject = path.map_or_else(
+            || format!("the {}", quoted(key)),
+            |path| format!("{path}, as {}", quoted(key)),
+        );
+        prompt += &format!(
+            "What is {subject}? It must be {}.\n",
+            patch.asked.field_in_words(key)
+        );
+        members.push(format!("{}: ...", quoted(key)));
+    }
+    let ask = if was_unanswered {
+        "Reply with this JSON object, filled in:"
+    } else {
+        "Reply with only"
+    };
+    format!("{prompt}{ask} {{{}}}", members.join(", "))
+}
+
+/// Added to a request that would otherwise be the same as an earlier one, and so buy the same reply.
+pub(super) fn insistence(attempt: usize) -> String {
+    format!(
+        "\n\nThis is attempt {attempt}. The earlier replies were not accepted, so do not repeat them."
+    )
+}

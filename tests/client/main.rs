@@ -1,0 +1,16 @@
+//! The loop and its drivers, on the scripted model.
+
+mod bulk;
+mod measuring;
+mod no_choice;
+mod parts;
+mod repairs;
+mod stream;
+
+use json_repair::Scripted;
+use json_repair_tests::{GOOD, TEXT};
+
+/// Everything that was said in the request at `index`.
+pub fn prompt(model: &Scripted, index: usize) -> String {
+    model.requests()[index].prompt()
+}
