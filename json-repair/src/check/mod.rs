@@ -2,6 +2,8 @@
 
 mod issue;
 pub(crate) mod rule;
+mod witness;
 
 pub(crate) use issue::excerpt;
 pub use issue::{Issue, IssueKind, Layer, ParseError, Position};
+pub(crate) use witness::{Claim, Testimony, Witness};

@@ -1,8 +1,8 @@
 //! The built-in rules. Each check calls `broken` once for every rule that the value breaks.
 
 use std::fmt;
-use std::sync::OnceLock;
 
+use super::witness::{Claim, Testimony, Witness};
 use crate::shape::blueprint::Rule;
 use crate::shape::name::Name;
 use crate::shape::shaped::{Measure, Shaped};
@@ -21,6 +21,7 @@ pub(crate) enum Broken<'a> {
     Format(&'static str),
     NotInSource,
     NoSource,
+    SourceIsAttached,
 }
 
 impl fmt::Display for Broken<'_> {
@@ -36,40 +37,33 @@ impl fmt::Display for Broken<'_> {
             Self::Pattern(pattern) => write!(f, "text that matches {pattern}"),
             Self::Format(hint) => f.write_str(hint),
             Self::NotInSource => f.write_str("words copied exactly from the text"),
-            Self::NoSource => f.write_str(
-                "a source text to check this `verbatim` field against (pass one with `.source(text)`)",
-            ),
+            Self::NoSource => f.write_str("a source text to check this `verbatim` field against (use `Reader::read_with_source`, or `.source(text)` on a repair)"),
+            Self::SourceIsAttached => f.write_str("words that the text has, because `verbatim` cannot look into an image or a PDF (pass the file's text too, or drop the rule)"),
         }
     }
 }
 
 pub(crate) fn one_of<'a>(names: impl Iterator<Item = &'a Name>) -> String {
     const MOST: usize = 40;
-    let mut listed: Vec<_> = names.take(MOST + 1).map(|name| quoted(name.wire)).collect();
+    let mut listed: Vec<_> = names
+        .take(MOST + 1)
+        .map(|name| quoted(name.wire()))
+        .collect();
     if let Some(beyond) = listed.get_mut(MOST) {
         *beyond = "…".to_owned();
     }
     format!("one of {}", listed.join(", "))
 }
 
-/// The text that `verbatim` fields are copied from.
-pub(crate) struct Source<'a> {
-    text: &'a str,
-    single_spaced: OnceLock<String>,
-}
-
-impl<'a> Source<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            single_spaced: OnceLock::new(),
-        }
-    }
-
-    fn contains(&self, words: &str) -> bool {
-        let single_spaced = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let source = self.single_spaced.get_or_init(|| single_spaced(self.text));
-        memchr::memmem::find(source.as_bytes(), single_spaced(words).as_bytes()).is_some()
+/// The rule that a `verbatim` value breaks, if any.
+fn unless_said(claim: Claim, source: Option<&dyn Witness>) -> Option<Broken<'static>> {
+    let Some(source) = source else {
+        return Some(Broken::NoSource);
+    };
+    match source.says(claim) {
+        Testimony::Said => None,
+        Testimony::NotSaid => Some(Broken::NotInSource),
+        Testimony::MayBeInAttachment => Some(Broken::SourceIsAttached),
     }
 }
 
@@ -77,13 +71,13 @@ impl<'a> Source<'a> {
 pub(crate) fn text<'a>(
     rules: &'a Rules,
     text: &str,
-    source: Option<&Source>,
+    source: Option<&dyn Witness>,
     mut broken: impl FnMut(Broken<'a>),
 ) {
     if let Some(names) = rules
         .one_of
         .as_ref()
-        .filter(|names| names.iter().all(|name| name.wire != text))
+        .filter(|names| names.iter().all(|name| name.wire() != text))
     {
         broken(Broken::OneOf(names));
     }
@@ -116,20 +110,25 @@ pub(crate) fn text<'a>(
     {
         broken(Broken::Format(format.hint));
     }
-    match source {
-        _ if !rules.verbatim => {}
-        None => broken(Broken::NoSource),
-        Some(source) if !source.contains(text) => broken(Broken::NotInSource),
-        Some(_) => {}
+    if rules.verbatim {
+        let claim = if rules.is_formatted {
+            Claim::Formatted(text)
+        } else {
+            Claim::Words(text)
+        };
+        if let Some(rule) = unless_said(claim, source) {
+            broken(rule);
+        }
     }
 }
 
 /// `text` is the number as written, which settles what `rounded` cannot.
 #[inline]
 pub(crate) fn number<'a>(
-    rules: &Rules,
+    rules: &'a Rules,
     rounded: f64,
     text: &str,
+    source: Option<&dyn Witness>,
     mut broken: impl FnMut(Broken<'a>),
 ) {
     if let Some(min) = rules
@@ -145,6 +144,11 @@ pub(crate) fn number<'a>(
         .filter(|max| max.place(rounded, text).is_gt())
     {
         broken(Broken::AtMost(max.text));
+    }
+    if rules.verbatim
+        && let Some(rule) = unless_said(Claim::Number(text), source)
+    {
+        broken(rule);
     }
 }
 
@@ -177,7 +181,7 @@ pub fn passes<T: Shaped>(default: &T, rules: &[Rule]) -> bool {
     match default.measure() {
         Measure::Text(words) => text(&rules, words, None, broken),
         Measure::Number(digits) => match digits.parse::<f64>() {
-            Ok(rounded) if rounded.is_finite() => number(&rules, rounded, &digits, broken),
+            Ok(rounded) if rounded.is_finite() => number(&rules, rounded, &digits, None, broken),
             _ => return false,
         },
         Measure::Items(count) => items(&rules, count, broken),

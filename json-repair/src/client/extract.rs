@@ -129,7 +129,14 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
                 result,
                 fixes,
                 answer,
-            } = reader.reading::<T>(shape, text, source);
+            } = reader.reading::<T>(
+                shape,
+                text,
+                source
+                    .map(crate::source::Source::new)
+                    .as_ref()
+                    .map(|source| source as _),
+            );
             let result =
                 result.map(|value| accepted = Some((value, answer.clone().unwrap_or_default())));
             Assessment {

@@ -10,7 +10,7 @@ use crate::shape::Shape;
 struct Refusal {
     mode: Mode,
     /// The address of the one shape that was refused. Types' shapes live for good.
-    only_for: Option<usize>,
+    only_for: Option<u64>,
     reason: String,
 }
 
@@ -23,7 +23,7 @@ pub(super) struct Ladder<'a> {
     known: &'a Refusals,
     /// The current mode and the weaker ones.
     rungs: &'a [ModeSupport],
-    shape: usize,
+    shape: u64,
     /// Kept back until a weaker mode works, which shows that the mode was the trouble.
     unconfirmed: Vec<Refusal>,
 }
@@ -36,7 +36,7 @@ impl<'a> Ladder<'a> {
         shape: &Arc<Shape>,
         report: &mut Report,
     ) -> Result<Self, ModelError> {
-        let shape = Arc::as_ptr(shape).addr();
+        let shape = shape.identity();
         let mut rungs = match offered.iter().find(|support| support.mode == wanted) {
             Some(support) => std::slice::from_ref(support),
             None if wanted == Mode::Auto && !offered.is_empty() => offered,

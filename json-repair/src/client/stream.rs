@@ -231,7 +231,15 @@ impl<T: Shaped + DeserializeOwned + Send> View for Items<T> {
         while let (Some(shape), Some(text)) = (&self.item_shape, follower.item(self.shown)) {
             match self
                 .reader
-                .reading(shape, text, self.source.as_deref())
+                .reading(
+                    shape,
+                    text,
+                    self.source
+                        .as_deref()
+                        .map(crate::source::Source::new)
+                        .as_ref()
+                        .map(|source| source as _),
+                )
                 .result
             {
                 Ok(item) => {

@@ -6,6 +6,7 @@ mod follow;
 mod locate;
 mod part;
 mod reader;
+mod root_forms;
 mod scan;
 
 pub use fix::{Fix, FixKind};

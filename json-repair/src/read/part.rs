@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::align::Aligner;
 use super::scan::Scanner;
-use crate::shape::blueprint::Notes;
+use crate::shape::Notes;
 use crate::shape::name::{Name, fold};
 use crate::shape::{Kind, Node, NodeId, Path, Segment, Shape, find_variant, quoted};
 
@@ -151,19 +151,19 @@ impl Document<'_> {
         match (&node.kind, segment, is_list) {
             (Kind::Tagged { .. }, _, false) => {
                 let mut aligner = Aligner::new(self.scanner(at), self.shape, None, false);
-                self.child(aligner.tagged(node).ok()?, at, segment)
+                self.child(aligner.variant_at(node)?, at, segment)
             }
             (Kind::Object(object), Segment::Key(key), false) => {
                 let index = object
                     .fields
                     .iter()
-                    .position(|field| field.name.wire == key)?;
+                    .position(|field| field.name.wire() == key)?;
                 let span =
                     only(&|key| object.find(key).is_some_and(|found| found.index() == index))?;
                 let field = &object.fields[index];
                 Some(Part {
                     field: Some(field.name.clone()),
-                    ..part(field.node, field.notes, span)
+                    ..part(field.node, field.notes.clone(), span)
                 })
             }
             (Kind::External { variants, .. }, Segment::Key(key), false) => {

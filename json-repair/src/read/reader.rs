@@ -9,7 +9,7 @@ use super::align::{Aligner, ValueDe};
 use super::fix::{self, Fix};
 use super::locate::{self, Answer, Build, Refusal};
 use super::scan::{FlawKind, Scanner};
-use crate::check::rule::Source;
+use crate::check::Witness;
 use crate::check::{Issue, IssueKind, Layer, ParseError};
 use crate::shape::shaped::Shaped;
 use crate::shape::validation::{Finding, findings};
@@ -98,22 +98,6 @@ impl Reader {
         })
     }
 
-    /// As [`read`](Self::read), with the text that `verbatim` fields must occur in.
-    ///
-    /// # Errors
-    /// Every issue of the first layer that fails.
-    pub fn read_with_source<T: Shaped + DeserializeOwned>(
-        &self,
-        reply: &str,
-        source: &str,
-    ) -> Result<Read<T>, ParseError> {
-        let reading = self.reading(shape_of::<T>(), reply, Some(source));
-        Ok(Read {
-            value: reading.result?,
-            fixes: reading.fixes,
-        })
-    }
-
     /// The value alone, which spares listing the fixes.
     #[inline]
     pub(crate) fn value<T: Shaped + DeserializeOwned>(&self, reply: &str) -> Result<T, ParseError> {
@@ -125,7 +109,7 @@ impl Reader {
         &self,
         shape: &Shape,
         reply: &str,
-        source: Option<&str>,
+        source: Option<&dyn Witness>,
     ) -> Assessment<T> {
         self.listing(shape, reply, source, findings)
     }
@@ -139,11 +123,10 @@ impl Reader {
         &self,
         shape: &Shape,
         reply: &str,
-        source: Option<&str>,
+        source: Option<&dyn Witness>,
         validate: fn(&T) -> Vec<Finding>,
     ) -> Assessment<T> {
-        let source = source.map(Source::new);
-        let mut aligner = self.aligner(shape, reply, source.as_ref());
+        let mut aligner = self.aligner(shape, reply, source);
         aligner.scan.fixes = Some(Vec::new());
         let (result, answer) = match self.typed(&mut aligner, validate) {
             Ok((value, answer)) => (Ok(value), Some(answer)),
@@ -161,7 +144,7 @@ impl Reader {
         &self,
         shape: &'a Shape,
         reply: &'a str,
-        source: Option<&'a Source<'a>>,
+        source: Option<&'a dyn Witness>,
     ) -> Aligner<'a> {
         Aligner::new(
             Scanner::new(reply, self.max_depth),

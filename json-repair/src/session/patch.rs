@@ -28,11 +28,11 @@ fn key_for(part: &Part, parts: &[Part]) -> Name {
     // Names live for good, so they are never made from a reply's own indices or keys.
     static NUMBERED: LazyLock<Vec<Name>> = LazyLock::new(|| {
         (1..=MOST_PARTS)
-            .map(|n| Name::leaked(&format!("fix_{n}")))
+            .map(|n| Name::new(format!("fix_{n}")))
             .collect()
     });
     let is_same = |other: &&Part| {
-        other.field.as_ref().map(|name| name.wire) == part.field.as_ref().map(|name| name.wire)
+        other.field.as_ref().map(|name| name.wire()) == part.field.as_ref().map(|name| name.wire())
     };
     match &part.field {
         Some(name) if parts.iter().filter(is_same).count() == 1 => name.clone(),
@@ -69,7 +69,7 @@ impl Patch {
             return None;
         }
         let field = |part: &Part| Field {
-            notes: part.notes,
+            notes: part.notes.clone(),
             ..Field::new(key_for(part, &parts), part.node, Absent::Missing)
         };
         let asked = Arc::new(shape.with_root_object(parts.iter().map(field).collect()));
@@ -94,14 +94,14 @@ impl Patch {
     }
 
     /// The keys that are asked for, each with its part's path if it is not the field's own name.
-    pub fn keys(&self) -> impl Iterator<Item = (&'static str, Option<&Path>)> {
+    pub fn keys(&self) -> impl Iterator<Item = (String, Option<&Path>)> {
         self.parts.iter().map(|part| {
-            let key = key_for(part, &self.parts).wire;
+            let key = key_for(part, &self.parts).wire().to_owned();
             (
-                key,
+                key.clone(),
                 part.field
                     .as_ref()
-                    .is_none_or(|name| name.wire != key)
+                    .is_none_or(|name| name.wire() != key)
                     .then_some(&part.path),
             )
         })
@@ -177,7 +177,7 @@ impl Patch {
             text: answer,
         };
         let given = |part| {
-            let key = [Segment::Key(key_for(part, &self.parts).wire.to_owned())]
+            let key = [Segment::Key(key_for(part, &self.parts).wire().to_owned())]
                 .into_iter()
                 .collect();
             Some((part, &answer[document.part(&key)?.span?]))

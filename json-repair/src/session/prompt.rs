@@ -150,14 +150,14 @@ pub(super) fn parts(
     let mut members = Vec::new();
     for (key, path) in patch.keys() {
         let subject = path.map_or_else(
-            || format!("the {}", quoted(key)),
-            |path| format!("{path}, as {}", quoted(key)),
+            || format!("the {}", quoted(&key)),
+            |path| format!("{path}, as {}", quoted(&key)),
         );
         prompt += &format!(
             "What is {subject}? It must be {}.\n",
-            patch.asked.field_in_words(key)
+            patch.asked.field_in_words(&key)
         );
-        members.push(format!("{}: ...", quoted(key)));
+        members.push(format!("{}: ...", quoted(&key)));
     }
     let ask = if was_unanswered {
         "Reply with this JSON object, filled in:"

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::blueprint::{Notes, Rule};
+use super::blueprint::Rule;
 use super::graph::*;
 use super::name::Name;
+use super::notes::Notes;
 use super::rules::{Rules, item_rules};
 
 /// `rules` are the field's own, for the root of the schema.
@@ -55,8 +56,12 @@ fn notes(schema: &Value) -> Notes {
         })
         .collect();
     Notes {
-        description: schema["description"].as_str().map_or("", leak),
-        examples: examples.leak(),
+        description: schema["description"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
+            .into(),
+        examples: examples.into_iter().map(Into::into).collect(),
     }
 }
 
@@ -122,7 +127,7 @@ impl<'a> Converter<'a> {
             .or(self.root["title"].as_str())
             .unwrap_or("Value");
         self.nodes[id.0] = Node {
-            name: Some(leak(name)),
+            name: Some(name.to_owned().into()),
             ..self.build(self.target(reference), &[])
         };
         id
@@ -145,7 +150,7 @@ impl<'a> Converter<'a> {
                 .collect()
         } else if choices.iter().any(|choice| choice.is_string()) {
             let option = |name| Variant {
-                name: Name::leaked(name),
+                name: Name::new(str::to_owned(name)),
                 notes: Notes::NONE,
                 body: None,
             };
@@ -272,7 +277,7 @@ impl<'a> Converter<'a> {
                 };
                 fields.push(Field {
                     notes: notes(member),
-                    ..Field::new(Name::leaked(key), self.node(member, &[]), absent)
+                    ..Field::new(Name::new(key.clone()), self.node(member, &[]), absent)
                 });
             }
             let patterned = part["patternProperties"]

@@ -3,11 +3,11 @@
 use std::ops::Index;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::blueprint::{Format, Notes, Template};
+use super::blueprint::{Format, Template};
 use super::dialect::Dialect;
-use super::name::{self, Found, Name};
-use super::opening::Opening;
-use super::outline::Outline;
+use super::memo::Memos;
+use super::name::{self, Found, Label, Name};
+use super::notes::Notes;
 use super::rules::Rules;
 
 /// The key under which a dialect that needs an object gets any other root.
@@ -33,7 +33,8 @@ pub(crate) struct Shape {
 pub(super) struct Derived {
     pub schema: OnceLock<Arc<serde_json::value::RawValue>>,
     pub sketch: OnceLock<String>,
-    pub outline: OnceLock<Outline>,
+    pub identity: OnceLock<u64>,
+    pub memos: Memos,
     pub lowered: Mutex<Vec<Arc<Shape>>>,
 }
 
@@ -45,7 +46,7 @@ pub(crate) struct Node {
     pub kind: Kind,
     pub rules: Option<Box<Rules>>,
     /// The declared type's name. Every cycle passes through a node that has one.
-    pub name: Option<&'static str>,
+    pub name: Option<Label>,
     pub notes: Notes,
 }
 
@@ -127,6 +128,8 @@ pub(crate) struct Object {
     /// How many fields are required, and the index past the last of them.
     pub required: usize,
     pub required_end: usize,
+    /// The node that this is, once it is in a [`Shape`].
+    pub id: NodeId,
 }
 
 /// What becomes of keys that are no field.
@@ -150,10 +153,6 @@ pub(crate) struct Field {
     pub node: NodeId,
     pub notes: Notes,
     pub absent: Absent,
-    /// `"name":` as a clean reply has it.
-    pub opening: Opening,
-    /// The same without the quotes.
-    pub bare_opening: Opening,
 }
 
 /// What it means when a field is left out.
@@ -168,21 +167,11 @@ pub(crate) enum Absent {
 
 impl Field {
     pub fn new(name: Name, node: NodeId, absent: Absent) -> Self {
-        let opening = Opening::new(format!("{}:", quoted(name.wire)).into());
-        let is_word =
-            name.wire.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.wire.is_empty();
-        let bare_opening = if is_word {
-            Opening::new(format!("{}:", name.wire).into())
-        } else {
-            Opening::never()
-        };
         Self {
             name,
             node,
             notes: Notes::NONE,
             absent,
-            opening,
-            bare_opening,
         }
     }
 }
@@ -202,6 +191,7 @@ impl Object {
             rest,
             required,
             required_end,
+            id: NodeId(0),
         }
     }
 
@@ -310,7 +300,12 @@ impl Index<NodeId> for Shape {
 }
 
 impl Shape {
-    pub fn new(nodes: Vec<Node>, root: NodeId) -> Self {
+    pub fn new(mut nodes: Vec<Node>, root: NodeId) -> Self {
+        for (index, node) in nodes.iter_mut().enumerate() {
+            if let Kind::Object(object) = &mut node.kind {
+                object.id = NodeId(index);
+            }
+        }
         Self {
             nodes,
             root,
@@ -320,6 +315,20 @@ impl Shape {
             dialect: Dialect::FULL,
             derived: Derived::default(),
         }
+    }
+
+    /// A number that is the same for every shape with this schema, wherever and whenever it was made.
+    pub fn identity(&self) -> u64 {
+        *self
+            .derived
+            .identity
+            .get_or_init(|| super::hash(self.schema().get()))
+    }
+
+    /// What `make` works out from this shape. It runs once for each type `T`.
+    #[inline]
+    pub fn memo<T: Send + Sync + 'static>(&self, make: fn(&Self) -> T) -> &T {
+        self.derived.memos.get(|| make(self))
     }
 
     /// A shape for an object of some of this one's nodes.
@@ -357,7 +366,7 @@ impl Shape {
     }
 
     /// The examples in `notes`, which are about the node `id`, as JSON.
-    pub(super) fn examples(&self, id: NodeId, notes: Notes) -> Vec<String> {
+    pub(super) fn examples(&self, id: NodeId, notes: &Notes) -> Vec<String> {
         let is_text = matches!(self.present(id).kind, Kind::Text(_) | Kind::Choice { .. });
         let is_json =
             |text: &str| !is_text && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
@@ -366,7 +375,7 @@ impl Shape {
             .iter()
             .map(|text| {
                 if is_json(text) {
-                    (*text).to_owned()
+                    text.to_string()
                 } else {
                     quoted(text)
                 }
@@ -384,11 +393,11 @@ impl Shape {
     }
 
     /// The name of the items' type, if this is a list of a declared type.
-    pub fn item_name(&self) -> Option<&'static str> {
+    pub fn item_name(&self) -> Option<&str> {
         let Kind::List { item, .. } = self[self.root].kind else {
             return None;
         };
-        self[item].name
+        self[item].name.as_deref()
     }
 
     pub fn writes_none_as(&self, form: NoneAs) -> bool {
@@ -397,8 +406,8 @@ impl Shape {
             .any(|node| matches!(node.kind, Kind::Option(_, none) if none == form))
     }
 
-    pub fn name(&self) -> Option<&'static str> {
-        self[self.root].name
+    pub fn name(&self) -> Option<&str> {
+        self[self.root].name.as_deref()
     }
 
     /// The named nodes with parts that are reached more than once, each with a name of its own.
@@ -411,6 +420,7 @@ impl Shape {
             let children = self[id].kind.children();
             let Some(name) = self[id]
                 .name
+                .as_deref()
                 .filter(|_| visited[id.0] && !children.is_empty())
             else {
                 visited[id.0] = true;

@@ -6,7 +6,6 @@ use std::sync::{Arc, PoisonError};
 use super::dialect::{Dialect, Optional};
 use super::graph::*;
 use super::name::{self, Name};
-use super::opening::Opening;
 
 impl Shape {
     pub fn lowered(self: &Arc<Self>, dialect: Dialect) -> Arc<Self> {
@@ -122,8 +121,6 @@ impl Lowering<'_> {
                 for (field, was) in object.fields.iter_mut().zip(&original.fields) {
                     if field.absent == Absent::Default && !self.original.allows_null(was.node) {
                         field.absent = Absent::DefaultAsNull;
-                        // Its value has to be looked at before the key is handed on.
-                        (field.opening, field.bare_opening) = (Opening::never(), Opening::never());
                     }
                 }
             }

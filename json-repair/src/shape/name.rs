@@ -1,36 +1,59 @@
 //! Wire names, and which other spellings mean the same one.
 
+use std::borrow::Cow;
+
+/// Text in a shape. It is borrowed from a derive's output, or owned if the shape was made at run time.
+pub(crate) type Label = Cow<'static, str>;
+
 /// A key, variant or choice.
 #[derive(Clone, Debug)]
 pub(crate) struct Name {
-    /// The wire name, then its aliases.
-    pub spellings: &'static [&'static str],
-    pub wire: &'static str,
+    wire: Label,
+    aliases: Vec<Label>,
+    /// Every spelling after [`fold`].
     folded: Vec<String>,
 }
 
 impl Name {
-    pub fn new(spellings: &'static [&'static str]) -> Self {
-        let folded = spellings.iter().map(|spelling| fold(spelling)).collect();
+    pub fn new(wire: impl Into<Label>) -> Self {
+        let wire = wire.into();
         Self {
-            spellings,
-            wire: spellings[0],
-            folded,
+            folded: vec![fold(&wire)],
+            aliases: Vec::new(),
+            wire,
         }
     }
 
-    pub fn single(name: &'static &'static str) -> Self {
-        Self::new(std::slice::from_ref(name))
+    /// From the wire name followed by its aliases.
+    pub fn aliased(spellings: &[&'static str]) -> Self {
+        let mut name = Self::new(spellings[0]);
+        for &alias in &spellings[1..] {
+            name.aliases.push(alias.into());
+            name.folded.push(fold(alias));
+        }
+        name
     }
 
-    /// For names that are made once per type and kept for good.
-    pub fn leaked(name: &str) -> Self {
-        Self::single(Box::leak(Box::new(&*name.to_owned().leak())))
+    /// The spelling that a model is asked for.
+    #[inline]
+    pub fn wire(&self) -> &str {
+        &self.wire
+    }
+
+    /// The wire name, for a caller that can make use of a borrowed one.
+    #[inline]
+    pub fn label(&self) -> &Label {
+        &self.wire
+    }
+
+    /// The wire name, then its aliases.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.wire()).chain(self.aliases.iter().map(|alias| &**alias))
     }
 
     #[inline]
     pub fn is(&self, text: &str) -> bool {
-        self.spellings.contains(&text)
+        self.wire == text || self.aliases.iter().any(|alias| alias == text)
     }
 }
 

@@ -8,6 +8,7 @@ use super::blueprint::*;
 use super::from_schema;
 use super::graph::*;
 use super::name::Name;
+use super::notes::Notes;
 use super::rules::{Rules, item_rules};
 
 pub(super) fn resolve(ty: TypeRef) -> Shape {
@@ -120,8 +121,12 @@ impl Resolver {
                 pairs: false,
             },
         };
+        let mut rules = Rules::of_node(&rules);
+        if let Some(rules) = &mut rules {
+            rules.is_formatted = matches!(kind, Kind::Text(Some(_)));
+        }
         Node {
-            rules: Rules::of_node(&rules),
+            rules,
             ..kind.into()
         }
     }
@@ -138,15 +143,15 @@ impl Resolver {
         let node = match &declared.data {
             Data::Struct(Body::Newtype(field)) => {
                 let mut node = self.inline_field(field, rules);
-                node.notes = first_told(field.notes, node.notes);
+                node.notes = first_told(field.notes.into(), node.notes);
                 node
             }
             Data::Struct(body) => self.body(body, rest),
             Data::Enum(tagging, variants) => self.enumeration(*tagging, variants, rest).into(),
         };
         Node {
-            name: Some(declared.name),
-            notes: first_told(declared.notes, node.notes),
+            name: Some(declared.name.into()),
+            notes: first_told(declared.notes.into(), node.notes),
             ..node
         }
     }
@@ -194,12 +199,12 @@ impl Resolver {
                         Presence::Flatten => self.inline(field.ty, field.rules),
                         _ => {
                             let member = Field::new(
-                                Name::new(field.names()),
+                                Name::aliased(field.names()),
                                 self.field_node(field),
                                 absent(field),
                             );
                             Kind::Object(Object::closed(vec![Field {
-                                notes: field.notes,
+                                notes: field.notes.into(),
                                 ..member
                             }]))
                             .into()
@@ -261,8 +266,8 @@ impl Resolver {
                 let has_data = !matches!(variant.body, Body::Unit);
                 let body = has_data.then(|| self.payload(&variant.body, rest));
                 Variant {
-                    name: Name::new(variant.names),
-                    notes: variant.notes,
+                    name: Name::aliased(variant.names),
+                    notes: variant.notes.into(),
                     body,
                 }
             })
@@ -278,17 +283,17 @@ impl Resolver {
 
     fn tagged(
         &mut self,
-        tag: &str,
-        content: Option<&str>,
+        tag: &'static str,
+        content: Option<&'static str>,
         declared: &[&VariantDecl],
         rest: Rest,
     ) -> Kind {
-        let tag = Name::leaked(tag);
+        let tag = Name::new(tag);
         let mut variants = Vec::new();
         for variant in declared {
             let named = Variant {
-                name: Name::new(variant.names),
-                notes: variant.notes,
+                name: Name::aliased(variant.names),
+                notes: variant.notes.into(),
                 body: None,
             };
             let only = self.add(Kind::Choice {
@@ -307,7 +312,7 @@ impl Resolver {
                         _ => Absent::Missing,
                     };
                     fields.push(Field::new(
-                        Name::leaked(content),
+                        Name::new(content),
                         self.payload(body, rest),
                         absent,
                     ));

@@ -20,6 +20,8 @@ pub(crate) struct Rules {
     pub formats: Vec<Format>,
     pub unique: bool,
     pub verbatim: bool,
+    /// The node is a date or the like, which `verbatim` takes in any spelling.
+    pub is_formatted: bool,
     pub recheck: Option<Recheck>,
 }
 
@@ -109,8 +111,8 @@ impl Rules {
     fn add(&mut self, rule: &Rule) {
         match *rule {
             Rule::OneOf(choices) => match &mut self.one_of {
-                Some(names) => names.retain(|name| choices.contains(&name.wire)),
-                None => self.one_of = Some(choices.iter().map(Name::single).collect()),
+                Some(names) => names.retain(|name| choices.contains(&name.wire())),
+                None => self.one_of = Some(choices.iter().copied().map(Name::new).collect()),
             },
             Rule::NonEmpty => self.non_empty = true,
             Rule::Min(text) => {

@@ -2,11 +2,11 @@
 
 use serde_json::value::RawValue;
 
-use super::blueprint::Notes;
 use super::dialect::{Dialect, Optional};
 use super::graph::*;
 use super::json::{Members, array};
 use super::name::Name;
+use super::notes::Notes;
 use super::rules::Rules;
 use super::sketch::rules_in_words;
 
@@ -126,10 +126,10 @@ impl Writer<'_> {
         if matches!(node.kind, Kind::List { set: true, .. }) && !self.dialect.exhaustive {
             words.push("no duplicates".to_owned());
         }
-        self.noted(id, described(schema, &words.join(", ")), node.notes)
+        self.noted(id, described(schema, &words.join(", ")), &node.notes)
     }
 
-    fn noted(&self, id: NodeId, mut schema: Members, notes: Notes) -> Members {
+    fn noted(&self, id: NodeId, mut schema: Members, notes: &Notes) -> Members {
         let is_silent = notes.description.is_empty() && notes.examples.is_empty();
         if is_silent {
             return schema;
@@ -146,7 +146,7 @@ impl Writer<'_> {
                 &format!("e.g. {}", self.shape.examples(id, notes).join(", ")),
             );
         }
-        described(schema, notes.description)
+        described(schema, &notes.description)
     }
 
     fn kind(&mut self, kind: &Kind) -> Members {
@@ -238,7 +238,7 @@ impl Writer<'_> {
                 if let Some(other) = other.filter(|_| exhaustive) {
                     let known = Members::default().with(
                         "properties",
-                        Members::default().with(tag.wire, self.choice(variants, false)),
+                        Members::default().with(tag.wire(), self.choice(variants, false)),
                     );
                     branches.push(self.node(other).with("not", known));
                 }
@@ -260,14 +260,14 @@ impl Writer<'_> {
 
     fn body(&mut self, variant: &Variant) -> Option<Members> {
         let body = self.node(variant.body?);
-        Some(self.noted(variant.body?, body, variant.notes))
+        Some(self.noted(variant.body?, body, &variant.notes))
     }
 
-    fn spellings(&self, name: &Name) -> &'static [&'static str] {
+    fn spellings<'n>(&self, name: &'n Name) -> Vec<&'n str> {
         if self.dialect.exhaustive {
-            name.spellings
+            name.spellings().collect()
         } else {
-            &name.spellings[..1]
+            vec![name.wire()]
         }
     }
 
@@ -275,7 +275,7 @@ impl Writer<'_> {
         let names = options
             .iter()
             .flat_map(|option| self.spellings(&option.name));
-        let listed = typed("string").with("enum", array(names.map(|name| quoted(name))));
+        let listed = typed("string").with("enum", array(names.map(quoted)));
         let schema = if open && self.dialect.exhaustive {
             any_of(vec![listed, typed("string")])
         } else {
@@ -285,7 +285,7 @@ impl Writer<'_> {
             .iter()
             .filter(|option| !option.notes.description.is_empty());
         let meanings: Vec<_> = told
-            .map(|option| format!("{}: {}", option.name.wire, option.notes.description))
+            .map(|option| format!("{}: {}", option.name.wire(), option.notes.description))
             .collect();
         described(schema, &meanings.join("\n"))
     }
@@ -340,7 +340,7 @@ impl Writer<'_> {
             _ if !omit && field.absent == Absent::DefaultAsNull => nullable(self.node(field.node)),
             _ => self.node(field.node),
         };
-        (self.noted(field.node, schema, field.notes), !omit)
+        (self.noted(field.node, schema, &field.notes), !omit)
     }
 
     fn object(&mut self, object: &Object) -> Members {
@@ -349,11 +349,11 @@ impl Writer<'_> {
         for field in &object.fields {
             let (schema, is_required) = self.field(field);
             let spellings = self.spellings(&field.name);
-            for spelling in spellings {
+            for spelling in &spellings {
                 properties.set(spelling, &schema);
             }
             let needs = |key: &&str| Members::default().with("required", array([quoted(key)]));
-            match spellings {
+            match spellings[..] {
                 _ if !is_required => {}
                 [only] => required.push(quoted(only)),
                 _ => either.push(any_of(spellings.iter().map(needs).collect())),
@@ -368,7 +368,7 @@ impl Writer<'_> {
         if self.dialect.property_ordering {
             schema.set(
                 "propertyOrdering",
-                array(object.fields.iter().map(|field| quoted(field.name.wire))),
+                array(object.fields.iter().map(|field| quoted(field.name.wire()))),
             );
         }
         match object.rest {
@@ -407,7 +407,7 @@ impl Writer<'_> {
     fn rules(&self, kind: &Kind, rules: &Rules, schema: &mut Members, unsaid: &mut Rules) {
         let dialect = self.dialect;
         if let Some(names) = &rules.one_of {
-            schema.set("enum", array(names.iter().map(|name| quoted(name.wire))));
+            schema.set("enum", array(names.iter().map(|name| quoted(name.wire()))));
         }
         let mut state = |keyword: &str, value: Option<String>, supported: bool| {
             value

@@ -2,8 +2,8 @@
 //!
 //! It is one line, because models copy its layout and every space in it is then paid for twice.
 
-use super::blueprint::Notes;
 use super::graph::*;
+use super::notes::Notes;
 use super::rules::Rules;
 
 const NOT_EMPTY: &str = "not empty";
@@ -44,7 +44,7 @@ impl Shape {
         let Kind::Object(object) = &self[self.root].kind else {
             return self.sketch().to_owned();
         };
-        let Some(field) = object.fields.iter().find(|field| field.name.wire == key) else {
+        let Some(field) = object.fields.iter().find(|field| field.name.wire() == key) else {
             return String::new();
         };
         let (id, none) = match self[field.node].kind {
@@ -63,7 +63,7 @@ impl Shape {
         } else {
             self.sketch_of(id)
         };
-        remarked(format!("{none}{form}"), &writer.told(id, field.notes))
+        remarked(format!("{none}{form}"), &writer.told(id, &field.notes))
     }
 
     /// The root type's own description and examples.
@@ -78,7 +78,7 @@ impl Shape {
             or: "|",
             packs: false,
         };
-        writer.told(root, self[root].notes).join("; ")
+        writer.told(root, &self[root].notes).join("; ")
     }
 }
 
@@ -167,11 +167,11 @@ impl Writer<'_> {
         };
         let node = &self.shape[id];
         let has_notes = matches!(&node.kind, Kind::Choice { options, .. }
-            if options.iter().any(|option| !self.told(id, option.notes).is_empty()));
+            if options.iter().any(|option| !self.told(id, &option.notes).is_empty()));
         let names: Vec<_> = node
             .choices()?
             .iter()
-            .map(|name| name.wire)
+            .map(|name| name.wire())
             .chain(none)
             .collect();
         let is_plain = |name: &&str| !name.is_empty() && !name.contains('|');
@@ -180,11 +180,11 @@ impl Writer<'_> {
     }
 
     fn node(&self, id: NodeId) -> String {
-        self.noted(id, Notes::NONE)
+        self.noted(id, &Notes::NONE)
     }
 
     /// A node with what its field or variant says about it.
-    fn noted(&self, id: NodeId, notes: Notes) -> String {
+    fn noted(&self, id: NodeId, notes: &Notes) -> String {
         let (text, mut remarks) = self.reference(id);
         remarks.splice(..0, self.told(id, notes));
         remarked(text, &remarks)
@@ -195,7 +195,7 @@ impl Writer<'_> {
         remarked(text, &remarks)
     }
 
-    fn told(&self, id: NodeId, notes: Notes) -> Vec<String> {
+    fn told(&self, id: NodeId, notes: &Notes) -> Vec<String> {
         let description = notes
             .description
             .trim_end_matches('.')
@@ -225,12 +225,12 @@ impl Writer<'_> {
     ) -> String {
         self.either(variants.iter().map(|variant| {
             let text = variant.body.map_or_else(
-                || quoted(variant.name.wire),
+                || quoted(variant.name.wire()),
                 |body| with_data(variant, self.node(body)),
             );
             remarked(
                 text,
-                &self.told(variant.body.unwrap_or(self.shape.root), variant.notes),
+                &self.told(variant.body.unwrap_or(self.shape.root), &variant.notes),
             )
         }))
     }
@@ -244,7 +244,7 @@ impl Writer<'_> {
         let mut remarks = if is_root {
             Vec::new()
         } else {
-            self.told(id, node.notes)
+            self.told(id, &node.notes)
         };
         let text = match &node.kind {
             Kind::Any => "any".to_owned(),
@@ -255,7 +255,7 @@ impl Writer<'_> {
             Kind::Text(format) => {
                 remarks.extend(format.map(|format| format.hint.to_owned()));
                 match node.rules.as_ref().and_then(|rules| rules.one_of.as_ref()) {
-                    Some(names) => self.either(names.iter().map(|name| quoted(name.wire))),
+                    Some(names) => self.either(names.iter().map(|name| quoted(name.wire()))),
                     None => "string".to_owned(),
                 }
             }
@@ -307,7 +307,7 @@ impl Writer<'_> {
                 options: variants, ..
             }
             | Kind::External { variants, .. } => self.variants(variants, |variant, data| {
-                object([(variant.name.wire, data)])
+                object([(variant.name.wire(), data)])
             }),
             Kind::Tagged { variants, .. } => self.variants(variants, |_, body| body),
             Kind::Untagged(variants) => self.either(variants.iter().map(|id| self.node(*id))),
@@ -335,13 +335,13 @@ impl Writer<'_> {
         };
         let member = |field: &Field| {
             let (mut text, mut remarks) = self.reference(field.node);
-            remarks.splice(..0, self.told(field.node, field.notes));
+            remarks.splice(..0, self.told(field.node, &field.notes));
             match field.absent {
                 Absent::Default => remarks.push("optional".to_owned()),
                 Absent::DefaultAsNull => text += "|null",
                 Absent::Missing | Absent::Null => {}
             }
-            (field.name.wire, remarked(text, &remarks))
+            (field.name.wire().to_owned(), remarked(text, &remarks))
         };
         let mut text = object(fields.fields.iter().filter(is_asked).map(member));
         if let Rest::Kept { key, value } = fields.rest {

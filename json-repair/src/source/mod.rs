@@ -2,6 +2,9 @@
 
 mod attachment;
 mod message;
+mod reader;
+mod text;
 
 pub use attachment::Attachment;
 pub use message::{Message, Role};
+pub(crate) use text::Source;

@@ -3,9 +3,7 @@
 
 use std::fmt;
 
-use serde::de::value::{
-    BorrowedStrDeserializer, MapAccessDeserializer, MapDeserializer, StrDeserializer,
-};
+use serde::de::value::{MapAccessDeserializer, MapDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
@@ -15,6 +13,7 @@ use super::object::Fields;
 use super::scalar::Scalar;
 use super::{ANY, Aligner, Token, Want};
 use crate::read::scan::{ScanFailed, Scanner};
+use crate::shape::name::Label;
 use crate::shape::{Kind, Node, NoneAs};
 
 /// The walk stopped. The reason is in the scanner or the log, unless it is serde's own message.
@@ -274,7 +273,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
 /// A scalar that was read: a value or a key.
 struct ScalarDe<'r> {
     scan: &'r Scanner<'r>,
-    scalar: Scalar,
+    scalar: Scalar<'r>,
 }
 
 impl ScalarDe<'_> {
@@ -282,12 +281,13 @@ impl ScalarDe<'_> {
     fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, AlignError> {
         match self.scalar {
             Scalar::Name(name) if want == Want::Enum => {
-                visitor.visit_enum(BorrowedStrDeserializer::new(name))
+                visitor.visit_enum(StrDeserializer::new(name))
             }
             Scalar::Text(text) if want == Want::Enum => {
                 visitor.visit_enum(StrDeserializer::new(self.scan.get(text)))
             }
-            Scalar::Name(name) => visitor.visit_borrowed_str(name),
+            Scalar::Name(Label::Borrowed(name)) => visitor.visit_borrowed_str(name),
+            Scalar::Name(Label::Owned(name)) => visitor.visit_str(name),
             Scalar::Text(text) => visitor.visit_str(self.scan.get(text)),
             Scalar::Null if want == Want::Option => visitor.visit_none(),
             Scalar::Null => visitor.visit_unit(),
@@ -366,8 +366,10 @@ impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
 trait Members<'a> {
     fn is_done(&self) -> bool;
 
-    fn next(&mut self, aligner: &mut Aligner<'a>)
-    -> Result<Option<(Scalar, &'a Node)>, AlignError>;
+    fn next(
+        &mut self,
+        aligner: &mut Aligner<'a>,
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError>;
 
     /// Whether there is a member that the visitor did not ask for.
     #[inline(never)]
@@ -385,7 +387,7 @@ impl<'a> Members<'a> for Fields<'a> {
     fn next(
         &mut self,
         aligner: &mut Aligner<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         aligner.next_field(self)
     }
 }
@@ -399,7 +401,7 @@ impl<'a> Members<'a> for Entries<'a> {
     fn next(
         &mut self,
         aligner: &mut Aligner<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         aligner.next_map_entry(self)
     }
 }

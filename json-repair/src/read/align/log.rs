@@ -87,7 +87,7 @@ fn expectation(shape: &Shape, node: &Node, depth: usize) -> String {
                 .fields
                 .iter()
                 .take(8)
-                .map(|field| field.name.wire)
+                .map(|field| field.name.wire())
                 .collect();
             format!("an object with {}", keys.join(", "))
         }
@@ -228,7 +228,7 @@ impl Aligner<'_> {
             return;
         };
         let kind = match rule {
-            Broken::NoSource => IssueKind::Uncheckable,
+            Broken::NoSource | Broken::SourceIsAttached => IssueKind::Uncheckable,
             Broken::OneOf(_) => IssueKind::Choice,
             Broken::Blank => IssueKind::Missing,
             Broken::TooFew(..) => IssueKind::TooShort,

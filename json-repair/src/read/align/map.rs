@@ -4,7 +4,7 @@ use super::scalar::Scalar;
 use super::{ANY, AlignError, Aligner};
 use crate::check::IssueKind;
 use crate::read::fix::FixKind;
-use crate::shape::name::Found;
+use crate::shape::name::{Found, Label};
 use crate::shape::{Kind, Node, Segment, Variant, find_variant};
 
 pub(super) struct Entries<'a> {
@@ -66,7 +66,7 @@ impl<'a> Aligner<'a> {
     pub(super) fn next_map_entry(
         &mut self,
         entries: &mut Entries<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         if !matches!(entries.form, Form::Plain) {
             return self.next_unusual_entry(entries);
         }
@@ -84,7 +84,7 @@ impl<'a> Aligner<'a> {
     fn next_unusual_entry(
         &mut self,
         entries: &mut Entries<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         let closer = match entries.form {
             Form::Pairs(end) => {
                 self.scan.pos = end.unwrap_or(self.scan.pos);
@@ -120,7 +120,7 @@ impl<'a> Aligner<'a> {
         &mut self,
         entries: &Entries<'a>,
         variants: &'a [Variant],
-    ) -> Result<(Scalar, &'a Node), AlignError> {
+    ) -> Result<(Scalar<'a>, &'a Node), AlignError> {
         let at = self.scan.pos;
         let key = self.scan.key()?;
         let index = match find_variant(variants, self.scan.get(key)) {
@@ -133,19 +133,21 @@ impl<'a> Aligner<'a> {
         };
         let variant = index
             .filter(|_| entries.count == 1)
-            .and_then(|index| Some((variants[index].name.wire, variants[index].body?)));
+            .and_then(|index| Some((variants[index].name.label(), variants[index].body?)));
         if variant.is_none() && entries.count <= 2 {
             let error = self.expected(entries.node, entries.start);
             self.pass.gathers.then_some(()).ok_or(error)?;
         }
-        let (name, body) = variant.map_or(("", &ANY), |(name, body)| (name, &self.shape[body]));
-        self.enter(|_| Segment::Key(name.to_owned()));
+        let (name, body) = variant.map_or((&Label::Borrowed(""), &ANY), |(name, body)| {
+            (name, &self.shape[body])
+        });
+        self.enter(|_| Segment::Key(name.to_string()));
         Ok((Scalar::Name(name), body))
     }
 
     /// Reads a pair's key and moves to its value. `None`, when gathering, for what is no pair.
     #[inline(never)]
-    fn pair(&mut self, entries: &mut Entries<'a>) -> Result<Option<Scalar>, AlignError> {
+    fn pair(&mut self, entries: &mut Entries<'a>) -> Result<Option<Scalar<'a>>, AlignError> {
         let start = self.scan.pos;
         let Some(positions) = self.member_positions(&["key", "value"])? else {
             let error = self.wanted(r#"{"key": ..., "value": ...}"#, start);

@@ -7,6 +7,7 @@
 mod de;
 mod duplicates;
 mod fingerprint;
+mod key_prefix;
 mod list;
 mod log;
 mod map;
@@ -20,12 +21,13 @@ use std::marker::PhantomData;
 pub(super) use de::{AlignError, ValueDe};
 pub(super) use log::Log;
 
+use self::key_prefix::KeyPrefixes;
 use self::scalar::Scalar;
 use super::fix::FixKind;
 use super::scan::{Literal, Scanner};
-use crate::check::rule::Source;
+use crate::check::Witness;
 use crate::shape::name::fold;
-use crate::shape::{Kind, NO_CHOICE, Node, NoneAs, Object, Shape, blueprint::Notes};
+use crate::shape::{Kind, NO_CHOICE, Node, NoneAs, Notes, Object, Shape};
 
 pub(super) static ANY: Node = Node {
     kind: Kind::Any,
@@ -61,7 +63,8 @@ impl Pass {
 pub(super) struct Aligner<'a> {
     pub scan: Scanner<'a>,
     pub shape: &'a Shape,
-    source: Option<&'a Source<'a>>,
+    key_prefixes: &'a KeyPrefixes,
+    source: Option<&'a dyn Witness>,
     pass: Pass,
     /// Some rule is broken, or needs the gathering pass to be checked.
     pub suspect: bool,
@@ -104,7 +107,7 @@ impl<'a> Aligner<'a> {
     pub fn new(
         scan: Scanner<'a>,
         shape: &'a Shape,
-        source: Option<&'a Source<'a>>,
+        source: Option<&'a dyn Witness>,
         strict: bool,
     ) -> Self {
         let pass = Pass {
@@ -115,6 +118,7 @@ impl<'a> Aligner<'a> {
         Self {
             scan,
             shape,
+            key_prefixes: shape.memo(KeyPrefixes::new),
             source,
             pass,
             suspect: false,
@@ -182,7 +186,7 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn scalar_or_null(&mut self, node: &'a Node) -> Result<Scalar, AlignError> {
+    fn scalar_or_null(&mut self, node: &'a Node) -> Result<Scalar<'a>, AlignError> {
         let (byte, start) = (self.scan.peek()?, self.scan.pos);
         match self.scalar(node, byte) {
             Ok(Scalar::Text(text)) if self.pass.by_meaning => {

@@ -1,5 +1,6 @@
 //! Objects with known keys.
 
+use super::key_prefix::FieldPrefix;
 use super::scalar::Scalar;
 use super::{AlignError, Aligner};
 use crate::check::{IssueKind, excerpt};
@@ -10,6 +11,7 @@ use crate::shape::{Absent, Node, Object, Rest, Segment};
 
 pub(super) struct Fields<'a> {
     object: &'a Object,
+    prefixes: &'a [FieldPrefix],
     start: usize,
     /// So many fields came first and in declared order, so the one at this index is likely next.
     predicted: usize,
@@ -82,6 +84,7 @@ impl<'a> Aligner<'a> {
         self.scan.open()?;
         Ok(Fields {
             object,
+            prefixes: &self.key_prefixes.0[object.id.0],
             start,
             predicted: 0,
             predicts: self.log.is_none() && !self.pass.by_meaning,
@@ -97,7 +100,7 @@ impl<'a> Aligner<'a> {
     pub(super) fn next_field(
         &mut self,
         fields: &mut Fields<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         if !self
             .scan
             .next_entry(std::mem::take(&mut fields.first), b'}')?
@@ -107,19 +110,19 @@ impl<'a> Aligner<'a> {
         let (index, at) = (fields.predicted, self.scan.pos);
         if let Some(field) = fields.object.fields.get(index).filter(|_| fields.predicts) {
             let rest = &self.scan.text.as_bytes()[at..];
-            let opening = if rest.first() == Some(&b'"') {
-                &field.opening
+            let prefix = if rest.first() == Some(&b'"') {
+                &fields.prefixes[index].quoted
             } else {
-                &field.bare_opening
+                &fields.prefixes[index].bare
             };
-            if opening.starts(rest) {
+            if prefix.starts(rest) {
                 if rest.first() != Some(&b'"') {
                     self.scan.repair(at, FixKind::BareKey);
                 }
-                self.scan.pos = at + opening.bytes.len();
+                self.scan.pos = at + prefix.bytes.len();
                 fields.predicted += 1;
                 return Ok(Some((
-                    Scalar::Name(field.name.wire),
+                    Scalar::Name(field.name.label()),
                     &self.shape[field.node],
                 )));
             }
@@ -131,7 +134,7 @@ impl<'a> Aligner<'a> {
     fn unpredicted_field(
         &mut self,
         fields: &mut Fields<'a>,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         loop {
             let at = self.scan.pos;
             let key = self.scan.key()?;
@@ -155,7 +158,7 @@ impl<'a> Aligner<'a> {
             .object
             .fields
             .get(fields.predicted)
-            .is_some_and(|field| field.name.wire == key)
+            .is_some_and(|field| field.name.wire() == key)
         {
             return Some(fields.predicted);
         }
@@ -174,7 +177,7 @@ impl<'a> Aligner<'a> {
         &mut self,
         fields: &mut Fields<'a>,
         index: usize,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         let field = &fields.object.fields[index];
         if fields.is_seen(index) {
             fields.unusual.get_or_insert_default().repeats = true;
@@ -187,9 +190,9 @@ impl<'a> Aligner<'a> {
         if null_is_absent && self.take_none(&self.shape[field.node])? {
             return Ok(None);
         }
-        self.enter(|_| Segment::Key(field.name.wire.to_owned()));
+        self.enter(|_| Segment::Key(field.name.wire().to_owned()));
         Ok(Some((
-            Scalar::Name(field.name.wire),
+            Scalar::Name(field.name.label()),
             &self.shape[field.node],
         )))
     }
@@ -199,7 +202,7 @@ impl<'a> Aligner<'a> {
         fields: &mut Fields<'a>,
         key: Text,
         at: usize,
-    ) -> Result<Option<(Scalar, &'a Node)>, AlignError> {
+    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
         self.enter(|this| Segment::Key(this.scan.get(key).to_owned()));
         match fields.object.rest {
             Rest::Kept {
@@ -229,14 +232,14 @@ impl<'a> Aligner<'a> {
     fn unknown_key(&mut self, fields: &mut Fields<'a>, key: Text) -> Result<(), AlignError> {
         let (all, key) = (&fields.object.fields, excerpt(self.scan.get(key)));
         let meant = (0..all.len())
-            .find(|&index| !fields.is_seen(index) && resembles(&key, all[index].name.wire));
+            .find(|&index| !fields.is_seen(index) && resembles(&key, all[index].name.wire()));
         let misspelt = &mut fields.unusual.get_or_insert_default().misspelt;
         misspelt.extend(meant.filter(|index| !misspelt.contains(index)));
         self.misfit_here(IssueKind::UnknownKey, || match meant {
-            Some(index) => format!("unknown key; expected \"{}\"", all[index].name.wire),
+            Some(index) => format!("unknown key; expected \"{}\"", all[index].name.wire()),
             None if all.is_empty() => "unknown key; expected none".to_owned(),
             None => {
-                let keys: Vec<_> = all.iter().take(20).map(|field| field.name.wire).collect();
+                let keys: Vec<_> = all.iter().take(20).map(|field| field.name.wire()).collect();
                 format!(
                     "unknown key; expected only {}{}",
                     keys.join(", "),
@@ -264,7 +267,7 @@ impl<'a> Aligner<'a> {
                     .unusual
                     .as_ref()
                     .is_some_and(|unusual| unusual.misspelt.contains(&index));
-                self.enter(|_| Segment::Key(field.name.wire.to_owned()));
+                self.enter(|_| Segment::Key(field.name.wire().to_owned()));
                 self.missing(
                     &self.shape[field.node],
                     if is_misspelt {

@@ -4,14 +4,14 @@ use super::{AlignError, Aligner};
 use crate::check::rule;
 use crate::read::fix::FixKind;
 use crate::read::scan::{Literal, Number, Text};
-use crate::shape::name::{self, Found};
+use crate::shape::name::{self, Found, Label};
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Node, Rules, Variant, find_variant};
 
 /// The tag is a whole word: with a byte, every move of one is a misaligned copy that stalls the CPU.
 #[derive(Clone, Copy)]
 #[repr(u64)]
-pub(super) enum Scalar {
+pub(super) enum Scalar<'a> {
     Null,
     Bool(bool),
     Unsigned(u64),
@@ -23,7 +23,7 @@ pub(super) enum Scalar {
     Single(f32),
     Text(Text),
     /// A key or choice, as the type spells it.
-    Name(&'static str),
+    Name(&'a Label),
     /// The text of a number, for a `serde_json::Number` that keeps digits.
     Digits(Text),
 }
@@ -42,7 +42,7 @@ pub(super) fn is_in_range(negative: bool, size: u128, (min, max): (i128, u128)) 
 
 impl<'a> Aligner<'a> {
     #[inline(always)]
-    pub(super) fn scalar(&mut self, node: &'a Node, byte: u8) -> Result<Scalar, AlignError> {
+    pub(super) fn scalar(&mut self, node: &'a Node, byte: u8) -> Result<Scalar<'a>, AlignError> {
         let start = self.scan.pos;
         match byte {
             b'-' | b'0'..=b'9' => {
@@ -78,7 +78,7 @@ impl<'a> Aligner<'a> {
         number: Number,
         digits: &str,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         let (scalar, rounded) = match (&node.kind, number.small_integer()) {
             (Kind::Integer { min, max }, Some(size))
                 if !number.negative && i128::from(size) >= *min && u128::from(size) <= *max =>
@@ -100,7 +100,9 @@ impl<'a> Aligner<'a> {
             ),
         };
         if let Some(rules) = node.rules.as_deref().filter(|_| self.pass.checks) {
-            rule::number(rules, rounded, digits, |rule| self.broke(rule, at, None));
+            rule::number(rules, rounded, digits, self.source, |rule| {
+                self.broke(rule, at, None)
+            });
         }
         Ok(scalar)
     }
@@ -112,7 +114,7 @@ impl<'a> Aligner<'a> {
         number: Number,
         digits: &str,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         let mut as_text = || {
             self.scan.decoded.clear();
             self.scan.decoded.push_str(digits);
@@ -160,7 +162,7 @@ impl<'a> Aligner<'a> {
         number: Number,
         digits: &str,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         if !number.plain {
             if !Exact::parse(digits).is_whole() {
                 return Err(self.expected(node, at));
@@ -185,16 +187,16 @@ impl<'a> Aligner<'a> {
         node: &'a Node,
         text: Text,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         match (&node.kind, node.rules.as_deref()) {
             (Kind::Text(None) | Kind::Any, None) => Ok(Scalar::Text(text)),
             (Kind::Text(None), Some(rules)) => Ok(self.ruled_text(rules, text, at)),
             (Kind::Choice { options, .. }, _) => {
                 match options
                     .iter()
-                    .find(|option| option.name.wire == self.scan.get(text))
+                    .find(|option| option.name.wire() == self.scan.get(text))
                 {
-                    Some(option) => Ok(Scalar::Name(option.name.wire)),
+                    Some(option) => Ok(Scalar::Name(option.name.label())),
                     None => self.other_string(node, text, at),
                 }
             }
@@ -208,7 +210,7 @@ impl<'a> Aligner<'a> {
         node: &'a Node,
         text: Text,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         let content = self.scan.get(text);
         match &node.kind {
             Kind::Text(Some(format)) if !(format.accepts)(content) => Err(self.expected(node, at)),
@@ -249,11 +251,11 @@ impl<'a> Aligner<'a> {
     fn choice(
         &mut self,
         node: &Node,
-        variants: &[Variant],
+        variants: &'a [Variant],
         open: bool,
         text: Text,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         let index = match find_variant(variants, self.scan.get(text)) {
             Some(Found::Exact(index)) => index,
             Some(Found::Restyled(index)) if self.pass.converts => {
@@ -264,13 +266,13 @@ impl<'a> Aligner<'a> {
             _ => return Err(self.expected(node, at)),
         };
         match variants[index].body {
-            None => Ok(Scalar::Name(variants[index].name.wire)),
+            None => Ok(Scalar::Name(variants[index].name.label())),
             Some(_) => Err(self.expected(node, at)),
         }
     }
 
     #[inline(never)]
-    fn ruled_text(&mut self, rules: &'a Rules, text: Text, at: usize) -> Scalar {
+    fn ruled_text(&mut self, rules: &'a Rules, text: Text, at: usize) -> Scalar<'a> {
         let mut passes = true;
         if self.pass.checks || rules.one_of.is_some() {
             rule::text(rules, self.scan.get(text), self.source, |_| passes = false);
@@ -283,14 +285,14 @@ impl<'a> Aligner<'a> {
     }
 
     #[cold]
-    fn restyle_or_report(&mut self, rules: &'a Rules, text: Text, at: usize) -> Scalar {
+    fn restyle_or_report(&mut self, rules: &'a Rules, text: Text, at: usize) -> Scalar<'a> {
         let names = rules
             .one_of
             .as_deref()
             .filter(|_| self.pass.converts)
             .unwrap_or_default();
         let restyled = match name::find(names.iter(), self.scan.get(text)) {
-            Some(Found::Restyled(index)) => Some(names[index].wire),
+            Some(Found::Restyled(index)) => Some(names[index].label()),
             _ => None,
         };
         if restyled.is_some() {
@@ -299,7 +301,7 @@ impl<'a> Aligner<'a> {
         let mut broken = Vec::new();
         rule::text(
             rules,
-            restyled.unwrap_or(self.scan.get(text)),
+            restyled.map_or(self.scan.get(text), |name| name),
             self.source,
             |rule| broken.push(rule),
         );
@@ -318,7 +320,7 @@ impl<'a> Aligner<'a> {
         node: &'a Node,
         key: Text,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         if matches!(
             (&node.kind, &node.rules),
             (Kind::Text(None) | Kind::Any, None)
@@ -334,7 +336,7 @@ impl<'a> Aligner<'a> {
         node: &'a Node,
         key: Text,
         at: usize,
-    ) -> Result<Scalar, AlignError> {
+    ) -> Result<Scalar<'a>, AlignError> {
         let converts = std::mem::replace(&mut self.pass.converts, false);
         let content = self.scan.get(key);
         let scalar = match (&node.kind, Number::whole_of(content), content.parse()) {

@@ -70,6 +70,16 @@ impl<'a> Aligner<'a> {
             .map_or_else(|| self.tag_anywhere(node), Ok)
     }
 
+    /// The variant that the value at the cursor is, if `node` is a tagged or untagged enum.
+    pub fn variant_at(&mut self, node: &'a Node) -> Option<&'a Node> {
+        let byte = self.scan.peek().ok()?;
+        match &node.kind {
+            Kind::Tagged { .. } if byte == b'{' => self.tagged(node).ok(),
+            Kind::Untagged(variants) => self.choose(node, variants, byte).ok(),
+            _ => None,
+        }
+    }
+
     /// The usual case: the tag comes first, and is written just as the type has it.
     #[inline(always)]
     fn leading_tag(&self, node: &'a Node) -> Option<&'a Node> {
@@ -81,15 +91,16 @@ impl<'a> Aligner<'a> {
         };
         let key = self.scan.text.as_bytes()[self.scan.pos + 1..].trim_ascii_start();
         let quotes = usize::from(key.first() == Some(&b'"'));
-        let after_key = key.get(2 * quotes + tag.wire.len()..).filter(|_| {
-            is_next(&key[quotes..], tag.wire) && (quotes == 0 || key[1 + tag.wire.len()] == b'"')
+        let after_key = key.get(2 * quotes + tag.wire().len()..).filter(|_| {
+            is_next(&key[quotes..], tag.wire())
+                && (quotes == 0 || key[1 + tag.wire().len()] == b'"')
         })?;
         let name = after_key
             .strip_prefix(b":")?
             .trim_ascii_start()
             .strip_prefix(b"\"")?;
         let variant = variants.iter().find(|variant| {
-            name.get(variant.name.wire.len()) == Some(&b'"') && is_next(name, variant.name.wire)
+            name.get(variant.name.wire().len()) == Some(&b'"') && is_next(name, variant.name.wire())
         })?;
         Some(&self.shape[variant.body?])
     }
@@ -133,7 +144,7 @@ impl<'a> Aligner<'a> {
         self.scan.rewind(start);
         body.map(|body| &self.shape[body]).ok_or_else(|| {
             let names = || one_of(variants.iter().map(|variant| &variant.name));
-            self.enter(|_| Segment::Key(tag.wire.to_owned()));
+            self.enter(|_| Segment::Key(tag.wire().to_owned()));
             let error = match tag_at {
                 Some(at) => self.wanted(names(), at),
                 None => self.misfit(IssueKind::Missing, || {

@@ -3,21 +3,21 @@
 use super::{Follower, State};
 use crate::read::locate::prose::{self, Reasoning};
 use crate::read::locate::wrapper::is_wrapper_key;
+use crate::read::root_forms::RootForms;
 use crate::read::scan::{FlawKind, ScanFailed, Scanner};
 use crate::shape::{Kind, Node, NodeId, ROOT_KEY, Shape, find_variant, name};
 
 impl Follower {
     /// Looks for a bracket that opens the answer.
     pub(super) fn seek(&mut self, scan: &mut Scanner, shape: &Shape) -> Result<(), ScanFailed> {
-        let outline = shape.outline();
+        let forms = RootForms::of(shape);
         let Some(offset) = memchr::memchr3(b'{', b'[', b'<', scan.rest().as_bytes()) else {
             scan.pos = scan.text.len();
             return Err(ScanFailed);
         };
         scan.pos += offset;
         let (before, rest) = scan.text.split_at(scan.pos);
-        if let Some(Reasoning::Opens { len, closer }) =
-            prose::reasoning_marker(rest, &outline.names)
+        if let Some(Reasoning::Opens { len, closer }) = prose::reasoning_marker(rest, &forms.names)
         {
             (scan.pos, self.state) = (scan.pos + len, State::Reasoning(closer));
             return Ok(());
@@ -34,14 +34,13 @@ impl Follower {
             b'<' => Ok(false),
             b'{' => ahead.peek().and_then(|_| ahead.key()).map(|key| {
                 let key = ahead.get(key);
-                let is_known = outline.any_key || name::find(outline.keys.iter(), key).is_some();
-                is_known || is_wrapper_key(outline, key) || (shape.wrapped && key == ROOT_KEY)
+                let is_known = forms.any_key || name::find(forms.keys.iter(), key).is_some();
+                is_known || is_wrapper_key(forms, key) || (shape.wrapped && key == ROOT_KEY)
             }),
             _ => ahead.peek().map(|byte| {
                 let is_set_apart = prose::starts_line(before) || prose::announces(before);
-                outline.list
-                    && (byte == b'{'
-                        || (outline.scalar_items && (is_set_apart || ahead.at_string())))
+                forms.list
+                    && (byte == b'{' || (forms.scalar_items && (is_set_apart || ahead.at_string())))
             }),
         };
         match opens {
@@ -71,10 +70,10 @@ pub(super) fn look_inside(shape: &Shape, node: &Node, scan: &Scanner, is_root: b
     };
     let mut look = || {
         let key = ahead.peek().and_then(|_| ahead.key())?;
-        let (key, outline) = (ahead.get(key), shape.outline());
-        let is_own = outline.any_key || name::find(outline.keys.iter(), key).is_some();
+        let (key, forms) = (ahead.get(key), RootForms::of(shape));
+        let is_own = forms.any_key || name::find(forms.keys.iter(), key).is_some();
         if is_root
-            && ((shape.wrapped && key == ROOT_KEY) || (!is_own && is_wrapper_key(outline, key)))
+            && ((shape.wrapped && key == ROOT_KEY) || (!is_own && is_wrapper_key(forms, key)))
         {
             return Ok(Inside::Wrapper);
         }

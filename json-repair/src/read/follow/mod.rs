@@ -320,13 +320,13 @@ impl Follower {
         let member = match frame.node.map_or(&ANY.kind, |id| &shape.present(id).kind) {
             Kind::Object(object) => match (object.find(key), object.rest) {
                 (Some(found), _) => Some(&object.fields[found.index()])
-                    .map(|field| (Some(field.node), field.name.wire)),
+                    .map(|field| (Some(field.node), field.name.wire())),
                 (None, Rest::Kept { value, .. }) => Some((Some(value), key)),
                 (None, _) => None,
             },
             Kind::External { variants, .. } => find_variant(variants, key)
                 .map(|found| &variants[found.index()])
-                .map(|v| (v.body, v.name.wire)),
+                .map(|v| (v.body, v.name.wire())),
             Kind::Map { value, .. } => Some((Some(*value), key)),
             _ => Some((None, key)),
         };
@@ -383,7 +383,7 @@ impl Follower {
             .and_then(|frame| frame.node)
             .map(|id| &shape.present(id).kind);
         let is_due = |field: &Field| {
-            field.absent == Absent::DefaultAsNull && Some(quoted(field.name.wire)) == self.due.1
+            field.absent == Absent::DefaultAsNull && Some(quoted(field.name.wire())) == self.due.1
         };
         text == "null"
             && matches!(holder, Some(Kind::Object(object)) if object.fields.iter().any(is_due))

@@ -41,7 +41,7 @@ impl Search<'_, '_> {
     #[inline(never)]
     fn surveyed_candidate(&mut self, mark: Mark) -> Result<usize, TextFlaw> {
         let (at, shape, converts) = (mark.pos, self.aligner.shape, self.aligner.converts());
-        let mut survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
+        let mut survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.forms);
         let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
         self.aligner.scan.rewind(mark);
         if let Some(flaw) = survey.flaw {
@@ -50,7 +50,7 @@ impl Search<'_, '_> {
         let value = wrapper::unwrapped(&mut self.aligner.scan, shape, converts).unwrap_or(at);
         if value != at {
             self.aligner.scan.pos = value;
-            survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.outline);
+            survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.forms);
             self.aligner.scan.rewind(mark);
         }
         let mut found = Answer {
@@ -63,8 +63,7 @@ impl Search<'_, '_> {
         let is_related = (shape.wrapped && value != at) || self.is_related(value, &survey);
         let is_echo = survey.is_echo(shape, self.text);
         // A type that ignores unknown keys would take any object, and read nothing from it.
-        let would_be_empty =
-            self.outline.ignores_keys && survey.keys > 0 && survey.outer_shared == 0;
+        let would_be_empty = self.forms.ignores_keys && survey.keys > 0 && survey.outer_shared == 0;
         let may_fit = (is_related || !survey.is_json()) && !would_be_empty;
         if may_fit && self.answer.is_none() {
             if value != at && !shape.wrapped {
@@ -92,13 +91,13 @@ impl Search<'_, '_> {
     }
 
     fn is_related(&self, at: usize, survey: &Survey) -> bool {
-        let outline = self.outline;
+        let forms = self.forms;
         match self.text.as_bytes()[at] {
-            _ if survey.keys > 0 => outline.any_key || survey.shares_keys(outline),
-            b'{' => outline.any_key || outline.fewest_keys == Some(0),
+            _ if survey.keys > 0 => forms.any_key || survey.shares_keys(forms),
+            b'{' => forms.any_key || forms.fewest_keys == Some(0),
             b'[' => {
-                outline.scalar_items
-                    || (outline.list && self.text[at + 1..].trim_start().starts_with(']'))
+                forms.scalar_items
+                    || (forms.list && self.text[at + 1..].trim_start().starts_with(']'))
             }
             _ => true,
         }
@@ -112,7 +111,7 @@ impl Search<'_, '_> {
         };
         let (before, rest) = self.text.split_at(at);
         let passed = &self.text[at..flaw.at];
-        let is_number_list = self.outline.scalar_items
+        let is_number_list = self.forms.scalar_items
             && passed.starts_with('[')
             && (passed.contains(',') || !self.text[flaw.at..].starts_with(char::is_alphabetic))
             && (prose::starts_line(before) || prose::announces(before));
@@ -134,10 +133,10 @@ impl Search<'_, '_> {
                 flaw
             });
         };
-        let is_related = self.outline.any_key
-            || survey.shares_keys(self.outline)
-            || (self.outline.scalar_items && rest.starts_with('['))
-            || survey::mentions_key(self.outline, &rest[..len]);
+        let is_related = self.forms.any_key
+            || survey.shares_keys(self.forms)
+            || (self.forms.scalar_items && rest.starts_with('['))
+            || survey::mentions_key(self.forms, &rest[..len]);
         let is_echo = survey.is_echo(self.aligner.shape, self.text);
         if (is_related && !is_echo) || at + len <= flaw.at {
             return Err(flaw);
@@ -184,7 +183,7 @@ impl Search<'_, '_> {
     fn check_surroundings(&mut self, found: &mut Answer) -> Result<(), TextFlaw> {
         let before = &self.text[..found.span.start];
         let open = (self.open_brackets.0 > 0).then_some(self.open_brackets.1);
-        if context::is_inner_part(before, open, self.outline) {
+        if context::is_inner_part(before, open, self.forms) {
             return Err(syntax(
                 found.span.start,
                 "expected one whole JSON value, got a part of a broken one",
@@ -220,7 +219,7 @@ impl Search<'_, '_> {
                 _ if context::continues(
                     after,
                     self.text.as_bytes()[found.value] == b'[',
-                    self.outline,
+                    self.forms,
                 ) =>
                 {
                     return Err(syntax(at, AFTER_CLOSE, IssueKind::Punctuation));

@@ -3,19 +3,17 @@
 use super::prose::{is_space, last_key};
 use super::survey::is_key;
 use super::wrapper::is_wrapper_key;
+use crate::read::root_forms::RootForms;
 use crate::read::scan::Scanner;
-use crate::shape::Outline;
 
 const QUOTES: [char; 3] = ['"', '\'', '”'];
 
 /// `open` is the innermost bracket that the prose left open.
-pub(super) fn is_inner_part(before: &str, open: Option<u8>, outline: &Outline) -> bool {
+pub(super) fn is_inner_part(before: &str, open: Option<u8>, forms: &RootForms) -> bool {
     let before = before.trim_end_matches(is_space);
     if let Some(key) = before.strip_suffix(':') {
         return open == Some(b'{')
-            || (key.ends_with(QUOTES)
-                && is_member(key)
-                && !is_wrapper_key(outline, last_key(key)));
+            || (key.ends_with(QUOTES) && is_member(key) && !is_wrapper_key(forms, last_key(key)));
     }
     before
         .strip_suffix(',')
@@ -50,7 +48,7 @@ pub(super) fn is_alternative(before: &str, after: &str) -> bool {
 }
 
 /// Whether `after`, which follows a closing bracket, goes on with members or items.
-pub(super) fn continues(after: &str, value_is_list: bool, outline: &Outline) -> bool {
+pub(super) fn continues(after: &str, value_is_list: bool, forms: &RootForms) -> bool {
     // A short look is enough, and keeps the search linear.
     let window = (0..=after.len().min(256))
         .rev()
@@ -76,7 +74,7 @@ pub(super) fn continues(after: &str, value_is_list: bool, outline: &Outline) -> 
         return true;
     }
     let Ok(key) = scan.key() else { return false };
-    let is_known = is_quoted || is_key(outline, scan.get(key));
+    let is_known = is_quoted || is_key(forms, scan.get(key));
     let starts_value = |scan: &mut Scanner| match scan.peek() {
         Ok(byte) => {
             matches!(byte, b'{' | b'[' | b'-' | b'0'..=b'9')

@@ -10,6 +10,7 @@ pub(super) mod prose;
 mod survey;
 pub(super) mod wrapper;
 
+use crate::read::root_forms::RootForms;
 use std::ops::Range;
 
 use self::prose::{Reasoning, is_space};
@@ -17,7 +18,7 @@ use super::align::{AlignError, Aligner, ValueDe};
 use super::fix::FixKind;
 use super::scan::{Events, FlawKind, Mark, TextFlaw};
 use crate::check::IssueKind;
-use crate::shape::{Kind, Node, Outline, Shape};
+use crate::shape::{Kind, Node, Shape};
 
 /// Builds the caller's value from the cursor and keeps it.
 pub(super) type Build<'b> = dyn FnMut(ValueDe<'_, '_>) -> Result<(), AlignError> + 'b;
@@ -62,7 +63,7 @@ struct Search<'s, 'a> {
     build: &'s mut Build<'s>,
     text: &'a str,
     root: &'a Node,
-    outline: &'a Outline,
+    forms: &'a RootForms,
     origin: Mark,
     events: Events,
     answer: Option<Answer>,
@@ -79,7 +80,7 @@ struct Search<'s, 'a> {
 /// Whether a value that reads as the type is sure to be about it, and to be in no wrapper.
 #[inline]
 pub(super) fn can_read_unsurveyed(shape: &Shape) -> bool {
-    !shape.wrapped && !shape.outline().ignores_keys
+    !shape.wrapped && !RootForms::of(shape).ignores_keys
 }
 
 pub(super) fn answer<'s>(
@@ -91,7 +92,7 @@ pub(super) fn answer<'s>(
     let mut search = Search {
         text: aligner.scan.text,
         root: &shape[shape.root],
-        outline: shape.outline(),
+        forms: RootForms::of(shape),
         origin: aligner.scan.mark(),
         events: Events::default(),
         answer: None,
@@ -172,7 +173,7 @@ impl Search<'_, '_> {
                 _ => false,
             })
         };
-        if self.outline.scalar {
+        if self.forms.scalar {
             any_value()
         } else {
             bracket()
@@ -211,11 +212,11 @@ impl Search<'_, '_> {
     }
 
     fn is_reasoning(&self, text: &str) -> bool {
-        prose::reasoning_marker(text, &self.outline.names).is_some()
+        prose::reasoning_marker(text, &self.forms.names).is_some()
     }
 
     fn reasoning(&mut self, at: usize) -> Result<usize, TextFlaw> {
-        match prose::reasoning_marker(&self.text[at..], &self.outline.names) {
+        match prose::reasoning_marker(&self.text[at..], &self.forms.names) {
             Some(Reasoning::Opens { len, closer }) => {
                 let inside = prose::find_closer(&self.text[at + len..], &closer);
                 self.aligner.scan.note(at, FixKind::Reasoning);
@@ -251,7 +252,7 @@ impl Search<'_, '_> {
         match tags.find_map(|at| {
             Some((
                 at,
-                prose::reasoning_marker(&self.text[at..], &self.outline.names)?,
+                prose::reasoning_marker(&self.text[at..], &self.forms.names)?,
             ))
         }) {
             Some((at, Reasoning::Closes { .. })) => self.reasoning(at),
@@ -349,7 +350,7 @@ impl Search<'_, '_> {
         if prose::starts_line(before) && prose::ends_line(after) {
             return true;
         }
-        let is_several = bracket.contains(',') && self.outline.scalar_items;
+        let is_several = bracket.contains(',') && self.forms.scalar_items;
         let is_announced =
             prose::announces(before) && prose::ends_line(after.strip_prefix('.').unwrap_or(after));
         // After a list of numbers, another may be its correction.

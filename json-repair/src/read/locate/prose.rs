@@ -35,7 +35,7 @@ pub(in crate::read) enum Reasoning {
 }
 
 /// The reasoning marker that `text` starts with. A tag that names the wanted type wraps the answer.
-pub(in crate::read) fn reasoning_marker(text: &str, type_names: &[&str]) -> Option<Reasoning> {
+pub(in crate::read) fn reasoning_marker(text: &str, type_names: &[String]) -> Option<Reasoning> {
     if let Some((opener, closer)) = MARKERS.iter().find(|(opener, _)| text.starts_with(opener)) {
         return Some(Reasoning::Opens {
             len: opener.len(),
@@ -65,14 +65,16 @@ pub(in crate::read) fn reasoning_marker(text: &str, type_names: &[&str]) -> Opti
         && name
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"_-:".contains(&byte));
-    (is_block && (REASONING_WORDS.iter().any(has) || is(&"analysis")) && !type_names.iter().any(is))
-        .then(|| match inside.starts_with('/') {
-            true => Reasoning::Closes { len: end + 2 },
-            false => Reasoning::Opens {
-                len: end + 2,
-                closer: format!("</{name}>"),
-            },
-        })
+    (is_block
+        && (REASONING_WORDS.iter().any(has) || is(&"analysis"))
+        && !type_names.iter().any(|name| is(&name.as_str())))
+    .then(|| match inside.starts_with('/') {
+        true => Reasoning::Closes { len: end + 2 },
+        false => Reasoning::Opens {
+            len: end + 2,
+            closer: format!("</{name}>"),
+        },
+    })
 }
 
 /// Whether `text` is too short to tell if it starts with a reasoning marker.

@@ -1,8 +1,9 @@
 //! A look at a bracket's content without its type: is it JSON, and is it about the wanted type?
 
 use super::prose::last_key;
+use crate::read::root_forms::RootForms;
 use crate::read::scan::{Event, Events, Scanner, TextFlaw};
-use crate::shape::{Outline, Shape, name};
+use crate::shape::{Shape, name};
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -29,8 +30,8 @@ fn is_type_word(word: &str) -> bool {
         .any(|known| known.eq_ignore_ascii_case(word))
 }
 
-pub(super) fn is_key(outline: &Outline, key: &str) -> bool {
-    outline
+pub(super) fn is_key(forms: &RootForms, key: &str) -> bool {
+    forms
         .keys
         .iter()
         .any(|known| name::find([known].into_iter(), key).is_some())
@@ -38,7 +39,7 @@ pub(super) fn is_key(outline: &Outline, key: &str) -> bool {
 
 impl Survey {
     /// Reads the value at the cursor.
-    pub fn of(scan: &mut Scanner, events: &mut Events, outline: &Outline) -> Self {
+    pub fn of(scan: &mut Scanner, events: &mut Events, forms: &RootForms) -> Self {
         let mut survey = Self::default();
         let (mut outer_depth, mut after_type) = (None, false);
         let result = events.run(scan, |events, event, text| match event {
@@ -54,8 +55,8 @@ impl Survey {
                     };
                 }
                 if survey.outer_shared == 0
-                    && (is_outer || !survey.shares_keys(outline))
-                    && is_key(outline, text)
+                    && (is_outer || !survey.shares_keys(forms))
+                    && is_key(forms, text)
                 {
                     *(if is_outer {
                         &mut survey.outer_shared
@@ -83,14 +84,15 @@ impl Survey {
     }
 
     /// A log line may have one of the type's keys somewhere inside; a misplaced answer has them all.
-    pub fn shares_keys(&self, outline: &Outline) -> bool {
-        self.outer_shared > 0 || self.inner_shared >= outline.fewest_keys.unwrap_or(1).max(1)
+    pub fn shares_keys(&self, forms: &RootForms) -> bool {
+        self.outer_shared > 0 || self.inner_shared >= forms.fewest_keys.unwrap_or(1).max(1)
     }
 
     /// It is the schema or the sketch, copied from the prompt.
     pub fn is_echo(&self, shape: &Shape, text: &str) -> bool {
         let Some(flaw) = self.flaw else {
-            let is_schema = self.schema_marks == 0b11 && !is_key(shape.outline(), "properties");
+            let is_schema =
+                self.schema_marks == 0b11 && !is_key(RootForms::of(shape), "properties");
             return is_schema || (self.strings > 0 && !self.has_data);
         };
         let rest = &text[flaw.at..];
@@ -99,14 +101,17 @@ impl Survey {
             .unwrap_or(rest.len())];
         rest.starts_with(['|', '?'])
             || is_type_word(word)
-            || shape.nodes.iter().any(|node| node.name == Some(word))
+            || shape
+                .nodes
+                .iter()
+                .any(|node| node.name.as_deref() == Some(word))
     }
 }
 
 /// Whether text that is not JSON has one of the type's keys before a colon.
-pub(super) fn mentions_key(outline: &Outline, text: &str) -> bool {
+pub(super) fn mentions_key(forms: &RootForms, text: &str) -> bool {
     text.split([':', '：'])
         .rev()
         .skip(1)
-        .any(|before| is_key(outline, last_key(before)))
+        .any(|before| is_key(forms, last_key(before)))
 }

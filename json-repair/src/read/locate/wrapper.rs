@@ -1,9 +1,10 @@
 //! The wrappers that can only mean "here is the value".
 
 use super::survey::is_key;
+use crate::read::root_forms::RootForms;
 use crate::read::scan::{ScanFailed, Scanner};
 use crate::shape::name::fold;
-use crate::shape::{Outline, ROOT_KEY, Shape};
+use crate::shape::{ROOT_KEY, Shape};
 
 const NEUTRAL_KEYS: [&str; 6] = [
     "data",
@@ -14,13 +15,13 @@ const NEUTRAL_KEYS: [&str; 6] = [
     "arguments",
 ];
 
-pub(in crate::read) fn is_wrapper_key(outline: &Outline, key: &str) -> bool {
+pub(in crate::read) fn is_wrapper_key(forms: &RootForms, key: &str) -> bool {
     let key = fold(key);
-    let names_type = |name: &&str| {
+    let names_type = |name: &String| {
         let name = fold(name);
         key == name || key.strip_suffix('s') == Some(&name)
     };
-    NEUTRAL_KEYS.contains(&key.as_str()) || outline.names.iter().any(names_type)
+    NEUTRAL_KEYS.contains(&key.as_str()) || forms.names.iter().any(names_type)
 }
 
 /// Where the value starts in the well-formed JSON at the cursor, if that is a wrapper. Unless
@@ -28,7 +29,7 @@ pub(in crate::read) fn is_wrapper_key(outline: &Outline, key: &str) -> bool {
 pub(super) fn unwrapped(scan: &mut Scanner, shape: &Shape, converts: bool) -> Option<usize> {
     let mark = scan.mark();
     let (mut inner, mut asked) = (None, shape.wrapped);
-    while let Ok(Some(at)) = one_layer(scan, shape.outline(), asked, converts) {
+    while let Ok(Some(at)) = one_layer(scan, RootForms::of(shape), asked, converts) {
         (inner, asked, scan.pos) = (Some(at), false, at);
     }
     scan.flaw = None;
@@ -38,7 +39,7 @@ pub(super) fn unwrapped(scan: &mut Scanner, shape: &Shape, converts: bool) -> Op
 
 fn one_layer(
     scan: &mut Scanner,
-    outline: &Outline,
+    forms: &RootForms,
     asked: bool,
     converts: bool,
 ) -> Result<Option<usize>, ScanFailed> {
@@ -68,16 +69,14 @@ fn one_layer(
     members.sort();
     Ok(match members.as_slice() {
         [(key, at, _)] if asked && !in_list && key == ROOT_KEY => Some(*at),
-        _ if !converts || outline.any_key => None,
+        _ if !converts || forms.any_key => None,
         [(key, at, _)]
-            if is_wrapper_key(outline, key)
-                && !is_key(outline, key)
-                && !(in_list && outline.list) =>
+            if is_wrapper_key(forms, key) && !is_key(forms, key) && !(in_list && forms.list) =>
         {
             Some(*at)
         }
         [(arguments, at, _), (name, _, true)]
-            if arguments == "arguments" && name == "name" && !is_key(outline, arguments) =>
+            if arguments == "arguments" && name == "name" && !is_key(forms, arguments) =>
         {
             Some(*at)
         }

@@ -1,13 +1,13 @@
-use super::graph::*;
-use super::name::Name;
+use crate::shape::name::Name;
+use crate::shape::{Kind, NodeId, Rest, Shape};
 
 /// What the root of a reply can look like, for telling answers from other JSON.
 #[derive(Debug, Default)]
-pub(crate) struct Outline {
+pub(crate) struct RootForms {
     /// The keys of the outermost objects.
     pub keys: Vec<Name>,
     /// The type's name, or its items'.
-    pub names: Vec<&'static str>,
+    pub names: Vec<String>,
     /// The fewest keys that such an object has.
     pub fewest_keys: Option<usize>,
     /// Any key can be data.
@@ -19,74 +19,69 @@ pub(crate) struct Outline {
     pub list: bool,
 }
 
-impl Shape {
+impl RootForms {
     #[inline]
-    pub fn outline(&self) -> &Outline {
-        self.derived.outline.get_or_init(|| {
-            let mut outline = Outline::default();
-            self.trace_outline(self.root, false, &mut outline, &mut Vec::new());
-            outline
+    pub fn of(shape: &Shape) -> &Self {
+        shape.memo(|shape| {
+            let mut forms = Self::default();
+            Self::trace(shape, shape.root, false, &mut forms, &mut Vec::new());
+            forms
         })
     }
 
-    fn trace_outline(
-        &self,
+    fn trace(
+        shape: &Shape,
         id: NodeId,
         in_list: bool,
-        outline: &mut Outline,
+        forms: &mut RootForms,
         seen: &mut Vec<(NodeId, bool)>,
     ) {
         if seen.contains(&(id, in_list)) {
             return;
         }
         seen.push((id, in_list));
-        let node = &self[id];
-        outline.names.extend(node.name);
+        let node = &shape[id];
+        forms.names.extend(node.name.as_deref().map(str::to_owned));
         let (mut scalar, mut list) = (false, false);
         match &node.kind {
             Kind::Object(object) => {
-                outline
+                forms
                     .keys
                     .extend(object.fields.iter().map(|field| field.name.clone()));
-                outline.fewest_keys = Some(
-                    outline
-                        .fewest_keys
-                        .unwrap_or(usize::MAX)
-                        .min(object.required),
-                );
-                outline.any_key |= matches!(object.rest, Rest::Kept { .. }) && object.required == 0;
-                outline.ignores_keys |=
-                    matches!(object.rest, Rest::Ignored) && object.required == 0;
+                forms.fewest_keys =
+                    Some(forms.fewest_keys.unwrap_or(usize::MAX).min(object.required));
+                forms.any_key |= matches!(object.rest, Rest::Kept { .. }) && object.required == 0;
+                forms.ignores_keys |= matches!(object.rest, Rest::Ignored) && object.required == 0;
                 return;
             }
             Kind::Map { pairs, .. } => {
-                outline.any_key = true;
-                outline.list |= pairs;
+                forms.any_key = true;
+                forms.list |= pairs;
                 return;
             }
             Kind::External { variants, .. } => {
-                outline
+                forms
                     .keys
                     .extend(variants.iter().map(|variant| variant.name.clone()));
                 scalar = variants.iter().any(|variant| variant.body.is_none());
             }
             Kind::Any => {
-                (outline.any_key, outline.list, outline.scalar_items) = (true, true, true);
+                (forms.any_key, forms.list, forms.scalar_items) = (true, true, true);
                 scalar = true;
             }
             Kind::List { .. } | Kind::Tuple { .. } => list = true,
             Kind::Tagged { .. } | Kind::Untagged(_) | Kind::Encoded(_) => {}
             _ => scalar = true,
         }
-        outline.list |= list;
+        forms.list |= list;
         *(if in_list {
-            &mut outline.scalar_items
+            &mut forms.scalar_items
         } else {
-            &mut outline.scalar
+            &mut forms.scalar
         }) |= scalar;
         if !matches!(node.kind, Kind::External { .. }) {
             for child in node.kind.children() {
-                self.trace_outline(child, in_list || list, outline, seen);
+                Self::trace(shape, child, in_list || list, forms, seen);
             }
         }
     }

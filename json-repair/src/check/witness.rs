@@ -1,0 +1,25 @@
+//! What `verbatim` asks of the source, which is for a later layer to answer.
+
+/// A value that is said to come from the source.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Claim<'a> {
+    /// These very words.
+    Words(&'a str),
+    /// This number, as JSON writes it, in any spelling.
+    Number(&'a str),
+    /// A date, time or the like in its type's format, in any spelling.
+    Formatted(&'a str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Testimony {
+    Said,
+    NotSaid,
+    /// The text lacks it, but it may be in an image or a PDF, which cannot be searched.
+    MayBeInAttachment,
+}
+
+/// The source, as far as a check needs it.
+pub(crate) trait Witness {
+    fn says(&self, claim: Claim) -> Testimony;
+}
