@@ -63,6 +63,8 @@ pub enum FixKind {
     EncodedJson,
     /// A wrapper key or a tool-call envelope.
     Wrapper,
+    /// A choice without quotes.
+    BareWord,
 }
 
 impl FixKind {
@@ -90,6 +92,7 @@ impl FixKind {
             Self::ListShape => "a list for an object, or an object for a list",
             Self::EncodedJson => "JSON inside a string",
             Self::Wrapper => "a wrapper around the value",
+            Self::BareWord => "a choice without quotes",
         }
     }
 }

@@ -426,6 +426,38 @@ impl<'a> Scanner<'a> {
         Ok(literal)
     }
 
+    /// Reads the unquoted word at the cursor, which only a choice may be. If the value there is a
+    /// literal, several words or anything else, nothing is consumed.
+    #[allow(dead_code)]
+    pub fn bare_word(&mut self) -> Option<Text> {
+        const NOT_WORDS: [&str; 8] = [
+            "true",
+            "false",
+            "null",
+            "True",
+            "False",
+            "None",
+            "NaN",
+            "undefined",
+        ];
+        let start = self.pos;
+        let end = self.word_end();
+        let word = &self.text[start..end];
+        if !word.starts_with(char::is_alphabetic) || NOT_WORDS.contains(&word) {
+            return None;
+        }
+        let is_alone = match self.text[end..].trim_start_matches(' ').bytes().next() {
+            Some(next) => ends_value(next),
+            None => !self.streaming,
+        };
+        if !is_alone {
+            return None;
+        }
+        self.repair(start, FixKind::BareWord);
+        self.pos = end;
+        Some(Text(start, end))
+    }
+
     /// Reads a value and checks only its syntax.
     pub fn skip_value(&mut self) -> Result<(), ScanFailed> {
         Events::default().run(self, |_, _, _| {})
