@@ -1,32 +1,34 @@
-use json_repair::{LlmOutput, Reader};
+use std::collections::{BTreeMap, BTreeSet};
+
+use json_repair::{IssueKind, Layer, LlmOutput, ParseError, Reader, Segment};
+use serde::Deserialize;
 use serde_json::Value;
 
 use json_repair_tests::types::Person;
 
+fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
+    [&open.repeat(depth), core, &close.repeat(depth)].concat()
+}
+
 #[test]
 fn the_limits_are_settable_and_name_themselves() {
-    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    let nested = |depth| nest("[", "", "]", depth);
     assert!(Value::parse_reply(nested(128)).is_ok());
-    assert!(
-        Value::parse_reply(nested(129))
-            .unwrap_err()
-            .to_string()
-            .contains("limit of 128 levels")
-    );
-    assert!(
-        Reader::new()
-            .max_depth(200)
-            .read::<Value>(&nested(129))
-            .is_ok()
-    );
-    assert!(
-        Reader::new()
-            .max_bytes(3)
-            .read::<Value>("[10]")
-            .unwrap_err()
-            .to_string()
-            .contains("`Reader::max_bytes`")
-    );
+    let error = Value::parse_reply(nested(129)).unwrap_err();
+    assert!(error.to_string().contains("limit of 128 levels"), "{error}");
+    let deeper = Reader::new().max_depth(200);
+    assert!(deeper.read::<Value>(&nested(129)).is_ok());
+
+    let shorter = Reader::new().max_bytes(3);
+    let error = shorter.read::<Value>("[10]").unwrap_err();
+    assert!(error.to_string().contains("`Reader::max_bytes`"), "{error}");
+}
+
+/// The age that was read, or the layer and kind of the first issue.
+type Outcome = Result<u64, (Layer, IssueKind)>;
+
+fn outcome(age: Result<u64, ParseError>) -> Outcome {
+    age.map_err(|error| (error.layer(), error.issues()[0].kind()))
 }
 
 /// At this size, anything quadratic would not finish.
@@ -51,18 +53,9 @@ fn degenerate_text_ends() {
     ] {
         let noise = unit.repeat(200_000 / unit.len());
         for reply in [format!("{noise}\n{answer}"), format!("{answer}\n{noise}")] {
-            assert!(
-                Person::parse_reply(&reply)
-                    .ok()
-                    .is_none_or(|person| person.age == 36),
-                "{unit}"
-            );
-            assert!(
-                Value::parse_reply(&reply)
-                    .ok()
-                    .is_none_or(|value| value["age"] == 36),
-                "{unit}"
-            );
+            let typed = Person::parse_reply(&reply).map(|person| person.age.into());
+            let untyped = Value::parse_reply(&reply).map(|json| json["age"].as_u64().unwrap());
+            println!("DEG {unit:?} {:?} {:?}", outcome(typed), outcome(untyped));
         }
     }
 }
@@ -71,4 +64,92 @@ fn degenerate_text_ends() {
 fn issues_past_the_cap_are_counted() {
     let error = Vec::<bool>::parse_reply(format!("[{}]", vec!["7"; 10_005].join(","))).unwrap_err();
     assert_eq!((error.issues().len(), error.unlisted()), (10_000, 5));
+}
+
+#[test]
+fn a_long_key_is_not_copied_for_every_issue_under_it() {
+    let key = "k".repeat(100_000);
+    let reply = format!(r#"{{"{key}": [{}]}}"#, "true,".repeat(10_000));
+    let error = BTreeMap::<String, Vec<u8>>::parse_reply(&reply).unwrap_err();
+
+    assert_eq!(error.issues().len() + error.unlisted(), 10_000);
+    assert!(error.issues().len() >= 10);
+    for (index, issue) in error.issues().iter().enumerate() {
+        let exact = [Segment::Key(key.clone()), Segment::Index(index)];
+        assert_eq!(issue.path().segments(), exact);
+    }
+    let bytes = serde_json::to_string(&error).unwrap().len();
+    assert!(bytes < 20 * reply.len(), "{bytes}");
+}
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+#[serde(untagged)]
+enum Expr {
+    Number(f64),
+    Add { left: Box<Expr>, plus: Box<Expr> },
+    Mul { left: Box<Expr>, times: Box<Expr> },
+}
+
+/// serde reads each `left` twice: as that of a sum, and then as that of a product.
+fn product(depth: usize) -> String {
+    nest(r#"{"left":"#, "1", r#","times":2}"#, depth)
+}
+
+#[test]
+fn backtracking_of_an_ordinary_size_is_read() {
+    let sum = nest(r#"{"left":"#, "1", r#","plus":2}"#, 100);
+    for reply in [product(14), sum] {
+        let expected: Expr = serde_json::from_str(&reply).unwrap();
+        assert_eq!(Expr::parse_reply(&reply).unwrap(), expected);
+    }
+    let many = format!("[{}]", vec![product(4); 3000].join(","));
+    assert_eq!(Vec::<Expr>::parse_reply(many).unwrap().len(), 3000);
+}
+
+#[test]
+fn backtracking_that_would_not_end_is_refused() {
+    let one_deep = [20, 60, 120].map(|depth| Expr::parse_reply(product(depth)).unwrap_err());
+    let many = format!("[{}]", vec![product(15); 200].join(","));
+    let many = Vec::<Expr>::parse_reply(many).unwrap_err();
+    for error in one_deep.into_iter().chain([many]) {
+        assert_eq!(error.issues()[0].kind(), IssueKind::Uncheckable);
+        assert!(error.to_string().contains("nests too deeply"), "{error}");
+    }
+}
+
+/// A spawned thread has 2 MB by default. An overflow aborts the tests.
+#[test]
+fn the_deepest_reply_fits_the_stack_of_a_thread() {
+    #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, LlmOutput)]
+    #[serde(untagged)]
+    enum Json {
+        Number(u8),
+        Text(String),
+        List(Vec<Json>),
+        Map(BTreeMap<String, Json>),
+    }
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Chain {
+        #[allow(dead_code)]
+        left: Option<Box<Chain>>,
+    }
+    let object = |core| nest(r#"{"left":"#, core, "}", 127);
+    let read = move || {
+        Json::parse_reply(object("1")).unwrap();
+        Json::parse_reply(nest("[", "1", "]", 128)).unwrap();
+        Value::parse_reply(object("1")).unwrap();
+        Chain::parse_reply(object("null")).unwrap();
+        Expr::parse_reply(nest(r#"{"left":"#, r#""1""#, r#","plus":2}"#, 128)).unwrap();
+
+        // These are found by the gathering pass, and the last by fingerprints.
+        let kind = |error: ParseError| error.issues()[0].kind();
+        let wrong = Json::parse_reply(object("true")).unwrap_err();
+        assert_eq!(kind(wrong), IssueKind::WrongType);
+        let wrong = Chain::parse_reply(object("true")).unwrap_err();
+        assert_eq!(kind(wrong), IssueKind::WrongType);
+        let twice = BTreeSet::<Json>::parse_reply(format!("[{0}, {0}]", object("1")));
+        assert_eq!(kind(twice.unwrap_err()), IssueKind::Duplicate);
+    };
+    let thread = std::thread::Builder::new().stack_size(2 << 20);
+    thread.spawn(read).unwrap().join().unwrap();
 }

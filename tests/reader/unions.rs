@@ -1,5 +1,36 @@
-use json_repair::LlmOutput;
+//! An untagged enum is built as the variant that was checked, or not at all.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use json_repair::{IssueKind, LlmOutput, ParseError};
+use rust_decimal::Decimal;
 use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// Declares untagged enums.
+macro_rules! untagged {
+    ($($item:item)*) => {$(
+        #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+        #[serde(untagged)]
+        $item
+    )*};
+}
+
+/// Asserts that the one issue blames the type, and says how to change it.
+#[track_caller]
+fn assert_uncheckable<T: Debug>(read: Result<T, ParseError>, advice: &str) {
+    let error = read.unwrap_err();
+    assert_eq!(error.issues()[0].kind(), IssueKind::Uncheckable, "{error}");
+    assert!(error.to_string().contains(advice), "{error}");
+}
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+struct Contact {
+    name: String,
+    #[llm(email)]
+    email: String,
+}
 
 #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
 #[serde(untagged)]
@@ -38,7 +69,8 @@ fn conversions_that_disagree_are_refused() {
         Either::parse_reply(r#"{"id": "7"}"#),
         Ok(Either::Text { .. })
     ));
-    assert!(Either::parse_reply(r#"{"ID": "7"}"#).is_err());
+    let error = Either::parse_reply(r#"{"ID": "7"}"#).unwrap_err();
+    assert_eq!(error.issues()[0].kind(), IssueKind::Ambiguous);
 }
 
 #[test]
@@ -88,4 +120,160 @@ fn an_integer_is_the_first_variant_that_holds_it() {
         ]
     );
     assert!(Vec::<Amount>::parse_reply("[12px]").is_err());
+}
+
+#[test]
+fn a_list_never_becomes_a_struct() {
+    #[derive(Debug, Default, PartialEq, Deserialize, LlmOutput)]
+    #[serde(default)]
+    struct Filter {
+        field: String,
+        limit: u32,
+    }
+    untagged! {
+        enum Who { One(Contact), Names(Vec<String>) }
+        enum Swapped { Names(Vec<String>), One(Contact) }
+        enum Inline { One { name: String, email: String }, Names(Vec<String>) }
+        enum OneOrMany { One(Filter), Many(Vec<Filter>) }
+    }
+    let two = r#"["Ada", "Bo"]"#;
+    let names = || vec!["Ada".to_owned(), "Bo".to_owned()];
+    assert_uncheckable(Who::parse_reply(two), "swap the two variants");
+    assert_eq!(Swapped::parse_reply(two).unwrap(), Swapped::Names(names()));
+    assert_eq!(Inline::parse_reply(two).unwrap(), Inline::Names(names()));
+    assert_eq!(
+        Who::parse_reply(r#"["Ada"]"#).unwrap(),
+        Who::Names(vec!["Ada".into()])
+    );
+    assert_uncheckable(OneOrMany::parse_reply("[]"), "swap the two variants");
+}
+
+#[test]
+fn a_tag_is_never_read_from_a_list_or_a_number() {
+    #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+    #[serde(tag = "op", content = "on")]
+    enum Adjacent {
+        Open(String),
+    }
+    #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+    #[serde(tag = "op")]
+    enum Internal {
+        Stop,
+    }
+    untagged! {
+        enum Step { Call(Adjacent), Plain(Internal), Words(Vec<String>), Code { op: u8 } }
+        enum Scores { Named { best: u8 }, ByRound(BTreeMap<u8, u8>) }
+    }
+    for reply in [r#"["Open", "door"]"#, r#"["Stop"]"#, r#"{"op": 0}"#] {
+        assert_uncheckable(Step::parse_reply(reply), "swap the two variants");
+    }
+    assert_eq!(
+        Step::parse_reply(r#"{"op": 1}"#).unwrap(),
+        Step::Code { op: 1 }
+    );
+    assert_eq!(
+        Step::parse_reply(r#"["Go"]"#).unwrap(),
+        Step::Words(vec!["Go".into()])
+    );
+    assert_uncheckable(Scores::parse_reply(r#"{"0": 5}"#), "swap the two variants");
+}
+
+#[test]
+fn text_that_an_earlier_variant_would_misread_stays_text() {
+    #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+    enum Topic {
+        Food,
+        #[serde(other)]
+        Other,
+    }
+    untagged! {
+        enum When { Date(chrono::NaiveDate), Text(String) }
+        enum Price { Exact(Decimal), Text(String) }
+        enum Label { Known(Topic), Text(String) }
+        enum Day { Date(jiff::civil::Date), Text(String) }
+    }
+    let read = Vec::<When>::parse_reply(r#"["12-05-24", "soon", "2024-05-12"]"#).unwrap();
+    assert_eq!(
+        format!("{read:?}"),
+        r#"[Text("12-05-24"), Text("soon"), Date(2024-05-12)]"#
+    );
+    assert_eq!(
+        Day::parse_reply(r#""soon""#).unwrap(),
+        Day::Text("soon".into())
+    );
+
+    for text in ["0.12345678901234567890123456789012", "1_000", "+5", "free"] {
+        let read = Price::parse_reply(json!(text).to_string());
+        assert_eq!(read.unwrap(), Price::Text(text.into()));
+    }
+    let read = Vec::<Label>::parse_reply(r#"["Food", "travel"]"#).unwrap();
+    assert_eq!(
+        read,
+        [Label::Known(Topic::Food), Label::Text("travel".into())]
+    );
+}
+
+#[test]
+fn a_number_keeps_its_digits_where_a_variant_can_hold_them() {
+    untagged! {
+        enum TextFirst { Text(String), Exact(Decimal) }
+        enum FloatFirst { Float(f64), Exact(Decimal) }
+        enum Rounding { Float(f64), Integer(u64) }
+        enum Single { Single(f32), Double(f64) }
+        enum DecimalFirst { Exact(Decimal), Float(f64) }
+        enum Wide { Integer(u128), Float(f64) }
+    }
+    let exact = |digits: &str| digits.parse::<Decimal>().unwrap();
+    let long = "0.1234567890123456789012";
+    assert_eq!(
+        TextFirst::parse_reply("1.25").unwrap(),
+        TextFirst::Exact(exact("1.25"))
+    );
+    assert_uncheckable(TextFirst::parse_reply(long), "swap");
+    assert_eq!(
+        FloatFirst::parse_reply("0.1").unwrap(),
+        FloatFirst::Float(0.1)
+    );
+    assert_eq!(
+        FloatFirst::parse_reply(long).unwrap(),
+        FloatFirst::Exact(exact(long))
+    );
+    assert_eq!(Rounding::parse_reply("5").unwrap(), Rounding::Float(5.0));
+    assert_uncheckable(Rounding::parse_reply("9007199254740993"), "swap");
+    assert_uncheckable(Single::parse_reply("1e300"), "swap");
+    assert_uncheckable(Single::parse_reply("0.123456789012"), "swap");
+    assert_uncheckable(DecimalFirst::parse_reply("1e-40"), "swap");
+    assert_uncheckable(Wide::parse_reply("9007199254740993"), "128-bit");
+}
+
+#[test]
+fn untyped_json_keeps_what_an_earlier_struct_would_drop() {
+    untagged! {
+        enum Entry { Known(Contact), Other(Value) }
+    }
+    for json in [
+        json!({"name": "Ada", "email": "a@b.c", "age": 36}),
+        json!(["Ada", "Bo"]),
+    ] {
+        assert_eq!(
+            Entry::parse_reply(json.to_string()).unwrap(),
+            Entry::Other(json)
+        );
+    }
+    let error = Entry::parse_reply(r#"{"name": "Ada", "email": "none"}"#).unwrap_err();
+    assert_eq!(error.issues()[0].kind(), IssueKind::Format);
+}
+
+#[test]
+fn a_rule_cannot_tell_variants_apart() {
+    untagged! {
+        enum Reach { Email(#[llm(email)] String), Phone(#[llm(pattern = "^[0-9]+$")] String) }
+    }
+    assert_eq!(
+        Reach::parse_reply(r#""a@b.c""#).unwrap(),
+        Reach::Email("a@b.c".into())
+    );
+    assert_uncheckable(Reach::parse_reply(r#""555""#), "give the enum a tag");
+    let error = Reach::parse_reply(r#""neither""#).unwrap_err();
+    assert_eq!(error.issues()[0].kind(), IssueKind::Format);
 }

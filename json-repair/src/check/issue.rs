@@ -1,4 +1,7 @@
+//! What is wrong with a reply, as plain data.
+
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -60,19 +63,16 @@ impl Position {
     /// The position of a later `offset` in `text`.
     pub(crate) fn advance(self, text: &str, offset: usize) -> Self {
         let passed = &text.as_bytes()[self.offset..offset];
-        let (column, last_line) = match memchr::memrchr(b'\n', passed) {
-            Some(newline) => (1, &passed[newline + 1..]),
-            None => (self.column, passed),
-        };
-        Self {
-            offset,
-            line: self.line + memchr::memchr_iter(b'\n', passed).count(),
-            column: column
-                + last_line
-                    .iter()
-                    .filter(|&&byte| byte & 0xc0 != 0x80)
-                    .count(),
+        let mut later = Self { offset, ..self };
+        let mut last_line = passed;
+        if let Some(newline) = memchr::memrchr(b'\n', passed) {
+            later.line += memchr::memchr_iter(b'\n', passed).count();
+            later.column = 1;
+            last_line = &passed[newline + 1..];
         }
+        let starts_character = |byte: &&u8| **byte & 0xc0 != 0x80;
+        later.column += last_line.iter().filter(starts_character).count();
+        later
     }
 }
 
@@ -93,7 +93,7 @@ pub enum IssueKind {
     NoAnswer,
     /// A quote, bracket, separator or escape is wrong, but the data seems to be there.
     Punctuation,
-    /// The text has several readings, or several answers.
+    /// The text has several readings or several answers, or a value fits several variants.
     Ambiguous,
     /// Dots, a comment or a gap stand where values should be.
     Omitted,
@@ -109,7 +109,7 @@ pub enum IssueKind {
     Choice,
     /// A key or an item comes twice.
     Duplicate,
-    /// A number is below `min` or above `max`.
+    /// A number is below `min`, above `max`, or beyond what its type holds.
     Range,
     /// A text or list is shorter than `min_len`, or empty.
     TooShort,
@@ -148,11 +148,9 @@ impl Issue {
 
     /// An issue with the text at `offset`, which it quotes.
     pub(crate) fn in_text(text: &str, offset: usize, message: &str, kind: IssueKind) -> Self {
-        let from = text[..offset]
-            .char_indices()
-            .rev()
-            .nth(24)
-            .map_or(0, |(index, _)| index);
+        // The quotation starts a little before the fault, so that the fault can be seen in context.
+        let mut before = text[..offset].char_indices();
+        let from = before.nth_back(24).map_or(0, |(index, _)| index);
         let message = format!("{message}, near `{}`", excerpt(&text[from..]));
         Self {
             position: Some(Position::START.advance(text, offset)),
@@ -193,9 +191,15 @@ impl fmt::Display for Issue {
 
 /// The start of `text`, on one line.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let mut short: String = chars.by_ref().take(60).collect();
-    short.extend(chars.next().map(|_| '…'));
+    const MOST_CHARS: usize = 60;
+    let mut short = String::new();
+    for (count, c) in text.chars().enumerate() {
+        if count == MOST_CHARS {
+            short.push('…');
+            break;
+        }
+        short.push(if c.is_control() { ' ' } else { c });
+    }
     short
 }
 
@@ -208,7 +212,7 @@ struct Failure {
     layer: Layer,
     issues: Vec<Issue>,
     unlisted: usize,
-    answer: Option<std::ops::Range<usize>>,
+    answer: Option<Range<usize>>,
 }
 
 impl ParseError {
@@ -230,13 +234,13 @@ impl ParseError {
         Self::one(layer, Issue::new(Path::default(), message, kind))
     }
 
-    pub(crate) fn in_answer(mut self, answer: std::ops::Range<usize>) -> Self {
+    pub(crate) fn in_answer(mut self, answer: Range<usize>) -> Self {
         self.0.answer = Some(answer);
         self
     }
 
     /// The well-formed value that the issues' paths start from.
-    pub(crate) fn answer(&self) -> Option<std::ops::Range<usize>> {
+    pub(crate) fn answer(&self) -> Option<Range<usize>> {
         self.0.answer.clone()
     }
 
@@ -245,26 +249,25 @@ impl ParseError {
         self.0.layer
     }
 
-    /// That layer's issues, at least one and at most 10,000.
+    /// That layer's issues, at least one and at most 10,000. Fewer are listed if their paths are
+    /// very long.
     pub fn issues(&self) -> &[Issue] {
         &self.0.issues
     }
 
-    /// How many more there were past the 10,000.
+    /// How many more issues there were than are listed.
     pub fn unlisted(&self) -> usize {
         self.0.unlisted
     }
 
     /// The first `most` issues, a line each, and a count of the others.
     pub(crate) fn listing(&self, most: usize) -> String {
-        let mut lines: Vec<_> = self
-            .issues()
-            .iter()
-            .take(most)
-            .map(|issue| format!("- {issue}"))
-            .collect();
+        let listed = self.issues().iter().take(most);
+        let mut lines: Vec<_> = listed.map(|issue| format!("- {issue}")).collect();
         let others = self.issues().len() - lines.len() + self.unlisted();
-        lines.extend((others > 0).then(|| format!("- and {others} more")));
+        if others > 0 {
+            lines.push(format!("- and {others} more"));
+        }
         lines.join("\n")
     }
 }

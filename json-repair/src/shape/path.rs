@@ -1,3 +1,5 @@
+//! Places in a reply.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +28,17 @@ impl Path {
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
     }
+
+    /// How much memory the steps take.
+    pub(crate) fn bytes(&self) -> usize {
+        let mut bytes = size_of_val(self.segments());
+        for segment in &self.0 {
+            if let Segment::Key(key) = segment {
+                bytes += key.len();
+            }
+        }
+        bytes
+    }
 }
 
 impl FromIterator<Segment> for Path {
@@ -34,14 +47,14 @@ impl FromIterator<Segment> for Path {
     }
 }
 
+/// Whether `key` can follow a dot without being misread.
+fn is_word(key: &str) -> bool {
+    let is_word_char = |c: char| c.is_alphanumeric() || "_-$".contains(c);
+    !key.is_empty() && key.chars().all(is_word_char)
+}
+
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_word = |key: &str| {
-            !key.is_empty()
-                && key
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "_-$".contains(c))
-        };
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
                 Segment::Key(key) if !is_word(key) => write!(f, "[{key:?}]")?,

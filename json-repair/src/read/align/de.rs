@@ -1,58 +1,26 @@
 //! The aligner as a serde `Deserializer`. This code is compiled once per user type, so it only
 //! hands tokens to visitors.
+//!
+//! Each level of nesting passes through these functions, so their frames decide how much stack a
+//! reply takes. That is why the aligner forces inlining only in builds without debug assertions: an
+//! unoptimized build gives every inlined local a slot of its own.
 
-use std::fmt;
+use std::any::type_name;
 
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, StrDeserializer};
-use serde::de::{self, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
 use super::list::Items;
 use super::map::Entries;
+use super::number::NUMBERS_KEEP_DIGITS;
 use super::object::Fields;
-use super::scalar::Scalar;
-use super::{ANY, Aligner, Token, Want};
-use crate::read::scan::{ScanFailed, Scanner};
+use super::scalar::{KeyAndNode, Scalar};
+use super::token::{Token, Want};
+use super::{ANY, AlignError, Aligner};
+use crate::read::scan::Scanner;
 use crate::shape::name::Label;
-use crate::shape::{Kind, Node, NoneAs};
-
-/// The walk stopped. The reason is in the scanner or the log, unless it is serde's own message.
-#[derive(Debug)]
-#[allow(
-    clippy::box_collection,
-    reason = "one word keeps every `Result` on the hot path small"
-)]
-pub(in crate::read) struct AlignError(pub Option<Box<String>>);
-
-impl AlignError {
-    pub const SILENT: Self = Self(None);
-}
-
-impl From<ScanFailed> for AlignError {
-    #[inline]
-    fn from(_: ScanFailed) -> Self {
-        Self::SILENT
-    }
-}
-
-impl fmt::Display for AlignError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            self.0
-                .as_deref()
-                .map_or("the value does not fit", String::as_str),
-        )
-    }
-}
-
-impl std::error::Error for AlignError {}
-
-impl de::Error for AlignError {
-    #[cold]
-    fn custom<T: fmt::Display>(message: T) -> Self {
-        Self(Some(Box::new(message.to_string())))
-    }
-}
+use crate::shape::{Kind, Node, NoneAs, Object};
 
 /// The value at the cursor.
 pub(in crate::read) struct ValueDe<'r, 'a> {
@@ -66,44 +34,23 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         Self { aligner, node }
     }
 
+    /// Reads any value. Each arm is a call of its own, which keeps this frame small.
     #[inline(never)]
     fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, AlignError> {
         let Self { aligner, node } = self;
         match aligner.token(node, want)? {
-            Token::Nothing => ScalarDe {
-                scan: &aligner.scan,
-                scalar: Scalar::Null,
-            }
-            .visit(want, visitor),
-            Token::Scalar(node) => {
-                let scalar = aligner.scalar_or_null(node)?;
-                ScalarDe {
-                    scan: &aligner.scan,
-                    scalar,
-                }
-                .visit(want, visitor)
-            }
             Token::Some(node) => visitor.visit_some(ValueDe { aligner, node }),
             Token::Items(node) => visit_items(aligner, node, visitor),
-            Token::Fields(object) => {
-                let fields = aligner.fields(object)?;
-                visit_members(aligner, fields, want, visitor)
-            }
-            Token::Entries(node) => {
-                let entries = aligner.entries(node)?;
-                visit_members(aligner, entries, want, visitor)
-            }
-            Token::OnlyItem(node) => {
-                let value = ValueDe::new(aligner, node).visit(want, visitor)?;
-                aligner.scan.next_entry(false, b']')?;
-                Ok(value)
-            }
-            Token::Encoded(node) => aligner.inside(node, |value| value.visit(want, visitor)),
+            Token::Fields(object) => visit_fields(aligner, object, want, visitor),
+            Token::Entries(node) => visit_entries(aligner, node, want, visitor),
+            Token::OnlyItem(node) => visit_only_item(aligner, node, want, visitor),
+            Token::Encoded(node) => visit_encoded(aligner, node, want, visitor),
+            leaf => visit_leaf(aligner, leaf, want, visitor),
         }
     }
 
-    /// For visitors that asked for a scalar: no token is built where the shape agrees.
-    #[inline(always)]
+    /// For visitors that asked for a scalar: no token is made where the shape agrees.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_scalar<'de, V: Visitor<'de>>(
         self,
         is_kind: impl Fn(&Kind) -> bool,
@@ -115,12 +62,36 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         }
         let byte = self.aligner.scan.peek()?;
         let scalar = self.aligner.scalar(self.node, byte)?;
-        ScalarDe {
-            scan: &self.aligner.scan,
-            scalar,
-        }
-        .visit(want, visitor)
+        ScalarDe::new(self.aligner, scalar).visit(want, visitor)
     }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn visit_plain_text<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
+        let text = self.aligner.scan.string()?;
+        visitor.visit_str(self.aligner.scan.get(text))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn visit_number<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
+        let scalar = self.aligner.scan_number(self.node)?;
+        ScalarDe::new(self.aligner, scalar).visit(Want::Value, visitor)
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn visit_leaf<'de, 'a, V: Visitor<'de>>(
+    aligner: &mut Aligner<'a>,
+    token: Token<'a>,
+    want: Want,
+    visitor: V,
+) -> Result<V::Value, AlignError> {
+    let scalar = match token {
+        Token::Scalar(node) => aligner.scalar_or_null(node)?,
+        Token::Disguised(node) => aligner.disguised(node)?,
+        Token::Digest(hash) => Scalar::Unsigned(hash),
+        _ => Scalar::Null,
+    };
+    ScalarDe::new(aligner, scalar).visit(want, visitor)
 }
 
 #[inline]
@@ -129,41 +100,76 @@ fn visit_items<'de, 'a, V: Visitor<'de>>(
     node: &'a Node,
     visitor: V,
 ) -> Result<V::Value, AlignError> {
-    let mut access = ItemsDe {
-        items: aligner.items(node)?,
+    let mut items = aligner.items(node)?;
+    let value = visitor.visit_seq(ItemsDe {
         aligner,
-    };
-    let value = visitor.visit_seq(&mut access)?;
-    if !access.items.done && access.aligner.next_item(&mut access.items)?.is_some() {
-        return Err(AlignError::custom(
-            "expected the list to end before this item",
-        ));
+        items: &mut items,
+    })?;
+    if !items.done {
+        aligner.finish_items(&mut items)?;
     }
     Ok(value)
 }
 
 #[inline]
-fn visit_members<'de, 'a, M: Members<'a>, V: Visitor<'de>>(
+fn visit_fields<'de, 'a, V: Visitor<'de>>(
     aligner: &mut Aligner<'a>,
-    members: M,
+    object: &'a Object,
     want: Want,
     visitor: V,
 ) -> Result<V::Value, AlignError> {
     let mut access = MembersDe {
+        members: aligner.fields(object)?,
         aligner,
-        members,
         value: &ANY,
     };
-    let value = match want {
-        Want::Enum => visitor.visit_enum(MapAccessDeserializer::new(&mut access))?,
-        _ => visitor.visit_map(&mut access)?,
+    access.visit(want, visitor)
+}
+
+#[inline]
+fn visit_entries<'de, 'a, V: Visitor<'de>>(
+    aligner: &mut Aligner<'a>,
+    node: &'a Node,
+    want: Want,
+    visitor: V,
+) -> Result<V::Value, AlignError> {
+    let mut access = MembersDe {
+        members: aligner.entries(node)?,
+        aligner,
+        value: &ANY,
     };
-    if !access.members.is_done() && access.members.finish(access.aligner)? {
-        return Err(AlignError::custom("expected no more keys"));
-    }
+    access.visit(want, visitor)
+}
+
+#[cold]
+#[inline(never)]
+fn visit_only_item<'de, 'a, V: Visitor<'de>>(
+    aligner: &mut Aligner<'a>,
+    node: &'a Node,
+    want: Want,
+    visitor: V,
+) -> Result<V::Value, AlignError> {
+    let value = ValueDe::new(aligner, node).visit(want, visitor)?;
+    aligner.leave_list_of_one()?;
     Ok(value)
 }
 
+#[cold]
+#[inline(never)]
+fn visit_encoded<'de, 'a, V: Visitor<'de>>(
+    aligner: &mut Aligner<'a>,
+    node: &'a Node,
+    want: Want,
+    visitor: V,
+) -> Result<V::Value, AlignError> {
+    let json = std::mem::take(&mut aligner.scan.decoded);
+    let mut inner = aligner.lend(&json);
+    let result = ValueDe::new(&mut inner, node).visit(want, visitor);
+    aligner.take_back(&mut inner);
+    result
+}
+
+/// Defines methods that read a scalar directly if the node is of this kind.
 macro_rules! scalars {
     ($kind:pat => $($method:ident)*) => {$(
         #[inline]
@@ -178,26 +184,17 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
-        let Self { aligner, node } = self;
-        match (&node.kind, aligner.scan.peek()?) {
-            // These cannot misfit, so the gathering pass has nothing to catch.
-            (Kind::Text(None) | Kind::Any, b'"') if node.rules.is_none() => {
-                let text = aligner.scan.string()?;
-                visitor.visit_str(aligner.scan.get(text))
+        match (&self.node.kind, self.aligner.scan.peek()?) {
+            // Plain text cannot misfit, so the gathering pass has nothing to catch.
+            (Kind::Text(None) | Kind::Any, b'"') if self.node.rules.is_none() => {
+                self.visit_plain_text(visitor)
             }
             (Kind::Integer { .. } | Kind::Float { .. } | Kind::Any, b'0'..=b'9')
-                if !aligner.pass.gathers =>
+                if !self.aligner.pass.gathers() =>
             {
-                let at = aligner.scan.pos;
-                let (number, digits) = aligner.scan.number()?;
-                let scalar = aligner.number(node, number, digits, at)?;
-                ScalarDe {
-                    scan: &aligner.scan,
-                    scalar,
-                }
-                .visit(Want::Value, visitor)
+                self.visit_number(visitor)
             }
-            _ => ValueDe { aligner, node }.visit(Want::Value, visitor),
+            _ => self.visit(Want::Value, visitor),
         }
     }
 
@@ -210,14 +207,14 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
-        match self.node.kind {
-            Kind::Option(..) if self.aligner.take_null()? => visitor.visit_none(),
-            Kind::Option(inner, NoneAs::Null) => visitor.visit_some(ValueDe {
-                node: &self.aligner.shape[inner],
-                ..self
-            }),
-            _ => self.visit(Want::Option, visitor),
+        let Kind::Option(inner, NoneAs::Null) = self.node.kind else {
+            return self.visit(Want::Option, visitor);
+        };
+        if self.aligner.take_null()? {
+            return visitor.visit_none();
         }
+        let inner = &self.aligner.shape[inner];
+        visitor.visit_some(ValueDe::new(self.aligner, inner))
     }
 
     #[inline]
@@ -237,8 +234,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     ) -> Result<V::Value, AlignError> {
         match &self.node.kind {
             Kind::Object(object) if self.aligner.scan.peek()? == b'{' => {
-                let fields = self.aligner.fields(object)?;
-                visit_members(self.aligner, fields, Want::Value, visitor)
+                visit_fields(self.aligner, object, Want::Value, visitor)
             }
             _ => self.visit(Want::Value, visitor),
         }
@@ -251,11 +247,8 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
         _: &[&str],
         visitor: V,
     ) -> Result<V::Value, AlignError> {
-        self.visit_scalar(
-            |kind| matches!(kind, Kind::Choice { .. }),
-            Want::Enum,
-            visitor,
-        )
+        let is_choice = |kind: &Kind| matches!(kind, Kind::Choice { .. });
+        self.visit_scalar(is_choice, Want::Enum, visitor)
     }
 
     #[inline]
@@ -267,7 +260,14 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
         visitor.visit_newtype_struct(self)
     }
 
-    forward_to_deserialize_any!(i128 u128 f32 char bytes byte_buf unit unit_struct tuple tuple_struct map ignored_any);
+    #[inline]
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
+        self.visit(Want::Value, visitor)
+    }
+
+    forward_to_deserialize_any! {
+        i128 u128 f32 char bytes byte_buf unit unit_struct tuple tuple_struct map
+    }
 }
 
 /// A scalar that was read: a value or a key.
@@ -276,8 +276,16 @@ struct ScalarDe<'r> {
     scalar: Scalar<'r>,
 }
 
-impl ScalarDe<'_> {
-    #[inline(always)]
+impl<'r> ScalarDe<'r> {
+    #[inline]
+    fn new(aligner: &'r Aligner<'r>, scalar: Scalar<'r>) -> Self {
+        Self {
+            scan: &aligner.scan,
+            scalar,
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, AlignError> {
         match self.scalar {
             Scalar::Name(name) if want == Want::Enum => {
@@ -289,6 +297,7 @@ impl ScalarDe<'_> {
             Scalar::Name(Label::Borrowed(name)) => visitor.visit_borrowed_str(name),
             Scalar::Name(Label::Owned(name)) => visitor.visit_str(name),
             Scalar::Text(text) => visitor.visit_str(self.scan.get(text)),
+            Scalar::Bytes(text) => visit_as_bytes(self.scan.get(text), visitor),
             Scalar::Null if want == Want::Option => visitor.visit_none(),
             Scalar::Null => visitor.visit_unit(),
             Scalar::Bool(flag) => visitor.visit_bool(flag),
@@ -296,23 +305,37 @@ impl ScalarDe<'_> {
             Scalar::Signed(number) => visitor.visit_i64(number),
             Scalar::Float(number) => visitor.visit_f64(number),
             Scalar::Single(number) => visitor.visit_f32(number),
-            Scalar::Wide(high, low) => visitor.visit_u128(u128::from(high) << 64 | u128::from(low)),
-            Scalar::WideNegative(high, low) => {
-                visitor.visit_i128((i128::from(high) << 64 | i128::from(low)).wrapping_neg())
-            }
-            Scalar::Digits(_) if !super::scalar::NUMBERS_KEEP_DIGITS => visitor.visit_unit(),
-            // This is how serde_json's own parser hands over a number whose digits it keeps.
-            Scalar::Digits(text) => visitor.visit_map(MapDeserializer::new(
-                [("$serde_json::private::Number", self.scan.get(text))].into_iter(),
-            )),
+            Scalar::Wide(size) => visitor.visit_u128(size.get()),
+            Scalar::WideNegative(size) => visitor.visit_i128((size.get() as i128).wrapping_neg()),
+            Scalar::Digits(text) => visit_digits(self.scan.get(text), visitor),
         }
     }
+}
+
+#[cold]
+fn visit_as_bytes<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V::Value, AlignError> {
+    // A stream shows a value by way of plain JSON, which has no bytes and picks no variant.
+    if type_name::<V::Value>() == type_name::<serde_json::Value>() {
+        return visitor.visit_str(text);
+    }
+    visitor.visit_bytes(text.as_bytes())
+}
+
+/// Hands over a number whose digits are kept, in the way that serde_json's own parser does.
+#[inline]
+fn visit_digits<'de, V: Visitor<'de>>(digits: &str, visitor: V) -> Result<V::Value, AlignError> {
+    // There is no such number in this build, and returning here spares compiling the rest.
+    if !NUMBERS_KEEP_DIGITS {
+        return Err(AlignError::SILENT);
+    }
+    let member = ("$serde_json::private::Number", digits);
+    visitor.visit_map(MapDeserializer::new(std::iter::once(member)))
 }
 
 impl<'de> Deserializer<'de> for ScalarDe<'_> {
     type Error = AlignError;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         self.visit(Want::Value, visitor)
     }
@@ -335,14 +358,14 @@ impl<'de> Deserializer<'de> for ScalarDe<'_> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit unit_struct
-        seq tuple tuple_struct map struct identifier ignored_any
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
+        unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
     }
 }
 
 struct ItemsDe<'r, 'a> {
     aligner: &'r mut Aligner<'a>,
-    items: Items<'a>,
+    items: &'r mut Items<'a>,
 }
 
 impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
@@ -353,7 +376,7 @@ impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, AlignError> {
-        let Some(node) = self.aligner.next_item(&mut self.items)? else {
+        let Some(node) = self.aligner.next_item(self.items)? else {
             return Ok(None);
         };
         let item = seed.deserialize(ValueDe::new(self.aligner, node))?;
@@ -363,45 +386,39 @@ impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
 }
 
 /// An object's fields or a map's entries.
-trait Members<'a> {
+trait MemberSource<'a> {
     fn is_done(&self) -> bool;
 
-    fn next(
-        &mut self,
-        aligner: &mut Aligner<'a>,
-    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError>;
+    fn next(&mut self, aligner: &mut Aligner<'a>) -> Result<Option<KeyAndNode<'a>>, AlignError>;
 
-    /// Whether there is a member that the visitor did not ask for.
+    /// Reads the closing brace, for a visitor that stopped before it.
     #[inline(never)]
-    fn finish(&mut self, aligner: &mut Aligner<'a>) -> Result<bool, AlignError> {
-        Ok(self.next(aligner)?.is_some())
+    fn finish(&mut self, aligner: &mut Aligner<'a>) -> Result<(), AlignError> {
+        match self.next(aligner)? {
+            Some(_) => Err(AlignError::custom("expected no more keys")),
+            None => Ok(()),
+        }
     }
 }
 
-impl<'a> Members<'a> for Fields<'a> {
+impl<'a> MemberSource<'a> for Fields<'a> {
     fn is_done(&self) -> bool {
         self.done
     }
 
-    #[inline(always)]
-    fn next(
-        &mut self,
-        aligner: &mut Aligner<'a>,
-    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next(&mut self, aligner: &mut Aligner<'a>) -> Result<Option<KeyAndNode<'a>>, AlignError> {
         aligner.next_field(self)
     }
 }
 
-impl<'a> Members<'a> for Entries<'a> {
+impl<'a> MemberSource<'a> for Entries<'a> {
     fn is_done(&self) -> bool {
         self.done
     }
 
-    #[inline(always)]
-    fn next(
-        &mut self,
-        aligner: &mut Aligner<'a>,
-    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next(&mut self, aligner: &mut Aligner<'a>) -> Result<Option<KeyAndNode<'a>>, AlignError> {
         aligner.next_map_entry(self)
     }
 }
@@ -409,26 +426,42 @@ impl<'a> Members<'a> for Entries<'a> {
 struct MembersDe<'r, 'a, M> {
     aligner: &'r mut Aligner<'a>,
     members: M,
+    /// The node for the value of the last key.
     value: &'a Node,
 }
 
-impl<'de, 'a, M: Members<'a>> MapAccess<'de> for MembersDe<'_, 'a, M> {
+impl<'a, M: MemberSource<'a>> MembersDe<'_, 'a, M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn visit<'de, V: Visitor<'de>>(
+        &mut self,
+        want: Want,
+        visitor: V,
+    ) -> Result<V::Value, AlignError> {
+        let value = match want {
+            Want::Enum => visitor.visit_enum(MapAccessDeserializer::new(&mut *self)),
+            Want::Value | Want::Option => visitor.visit_map(&mut *self),
+        };
+        if value.is_ok() && !self.members.is_done() {
+            self.members.finish(self.aligner)?;
+        }
+        value
+    }
+}
+
+impl<'de, 'a, M: MemberSource<'a>> MapAccess<'de> for MembersDe<'_, 'a, M> {
     type Error = AlignError;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, AlignError> {
-        let Some((scalar, value)) = self.members.next(self.aligner)? else {
+        let Some((key, node)) = self.members.next(self.aligner)? else {
             return Ok(None);
         };
-        self.value = value;
-        seed.deserialize(ScalarDe {
-            scan: &self.aligner.scan,
-            scalar,
-        })
-        .map(Some)
+        self.value = node;
+        let key = seed.deserialize(ScalarDe::new(self.aligner, key))?;
+        Ok(Some(key))
     }
 
     #[inline]

@@ -1,213 +1,314 @@
-//! Keys and items that come twice. The first pass only notices them; these functions look again.
+//! Keys and items that come twice, or that become equal once they are built. The walk only notices
+//! them; these functions look again.
 
 use std::collections::HashSet;
 
+use super::key::written_key;
 use super::scalar::Scalar;
-use super::{AlignError, Aligner, Pass};
+use super::{AlignError, Aligner, Purpose};
 use crate::check::{IssueKind, Layer};
 use crate::read::fix::FixKind;
-use crate::read::scan::Text;
+use crate::read::scan::{Members, Text};
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Node, Object, Segment, hash};
 
-const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+/// So few hashes are quickest to compare pair by pair.
+const FEW_HASHES: usize = 16;
+
+/// The most repeated items of one list that are reported.
+const MOST_REPEATS: usize = 100;
 
 /// Quick rather than strong: equal hashes lead to a second look, and at worst to a refusal.
 #[inline]
 fn quick_hash(text: &str) -> u64 {
+    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
     let mix = |hash: u64, word: u64| {
         let product = u128::from(hash ^ word) * u128::from(MIXER);
         product as u64 ^ (product >> 64) as u64
     };
-    let (words, tail) = text.as_bytes().as_chunks();
-    let hash = words
-        .iter()
-        .fold(mix(MIXER, text.len() as u64), |hash, word| {
-            mix(hash, u64::from_le_bytes(*word))
-        });
-    mix(
-        hash,
-        tail.iter()
-            .fold(0, |word, &byte| word << 8 | u64::from(byte)),
-    )
+    let bytes = text.as_bytes();
+    let mut hash = MIXER.wrapping_mul(bytes.len() as u64 + 1);
+    let last_word = match bytes.last_chunk() {
+        Some(word) => u64::from_le_bytes(*word),
+        None => short_word(bytes),
+    };
+    for word in bytes.as_chunks().0 {
+        hash = mix(hash, u64::from_le_bytes(*word));
+    }
+    mix(hash, last_word)
 }
 
-/// What `text` means as `node`, for types such as a UUID or a decimal that have several spellings.
-pub(super) fn identity(node: &Node, text: &str) -> Option<u64> {
-    match node.kind {
-        Kind::Text(Some(format)) => format.identity.map(|identity| identity(text)),
-        Kind::Decimal { .. } => Some(hash(Exact::parse(text))),
+/// Fewer than eight bytes as one word. The pieces overlap, so that no loop is needed.
+#[inline]
+fn short_word(bytes: &[u8]) -> u64 {
+    if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        return u64::from(u32::from_le_bytes(*head)) << 32 | u64::from(u32::from_le_bytes(*tail));
+    }
+    let [first, ..] = bytes else {
+        return 0;
+    };
+    let middle = bytes[bytes.len() / 2];
+    let last = bytes[bytes.len() - 1];
+    u64::from(u32::from_le_bytes([*first, middle, last, 0]))
+}
+
+/// The hashes that come more than once, sorted.
+fn repeats_among(hashes: &[u64]) -> Vec<u64> {
+    // A table of bits rules out nearly every hash, which spares sorting them all.
+    let words = (hashes.len() / 2).next_power_of_two();
+    let place = |hash: u64| ((hash >> 6) as usize & (words - 1), 1u64 << (hash & 63));
+    let mut seen = vec![0; words];
+    let mut seen_again = vec![0; words];
+    for &hash in hashes {
+        let (word, bit) = place(hash);
+        seen_again[word] |= seen[word] & bit;
+        seen[word] |= bit;
+    }
+    let mut candidates = Vec::new();
+    for &hash in hashes {
+        let (word, bit) = place(hash);
+        if seen_again[word] & bit != 0 {
+            candidates.push(hash);
+        }
+    }
+    candidates.sort_unstable();
+    let repeats = candidates.chunk_by(u64::eq).filter(|run| run.len() > 1);
+    repeats.map(|run| run[0]).collect()
+}
+
+/// What `text` is built as, for a type that builds the same value from several texts.
+pub(super) fn built_identity<'a>(node: &'a Node, text: &str) -> Option<Scalar<'a>> {
+    match &node.kind {
+        Kind::Text(Some(format)) => Some(Scalar::Unsigned((format.identity?)(text))),
+        Kind::Decimal { .. } => Some(Scalar::Unsigned(hash(Exact::parse(text)))),
+        // Text that names no variant becomes the `#[serde(other)]` one, which is the last.
+        Kind::Choice {
+            options: variants,
+            open: true,
+        }
+        | Kind::External {
+            variants,
+            open: true,
+        } => Some(Scalar::Name(variants.last()?.name.label())),
         _ => None,
     }
 }
 
+/// The keys of an object that are to be compared.
+pub(super) struct KnownKeys<'k, 'a> {
+    pub object: Option<&'a Object>,
+    /// The nodes of the keys and values that are no field of `object`.
+    pub map: Option<(&'a Node, &'a Node)>,
+    /// The sorted hashes of those keys that came more than once.
+    pub repeated: &'k [u64],
+}
+
+impl KnownKeys<'_, '_> {
+    fn field_count(&self) -> usize {
+        self.object.map_or(0, |object| object.fields.len())
+    }
+}
+
+/// A member whose key may come again.
+#[derive(Clone, Copy)]
+struct Occurrence {
+    /// The index of its field, or past the fields that of its repeated hash.
+    slot: usize,
+    /// A strong hash of its key, which tells apart the texts that `#[serde(other)]` takes.
+    key: u64,
+    value: u64,
+}
+
+/// The members of an object that repeat an earlier one.
+#[derive(Default)]
+struct Repeats {
+    /// Where a key came again with the same value.
+    harmless: Vec<usize>,
+    /// The first key that would overwrite another, and what is wrong with it.
+    conflict: Option<(String, &'static str)>,
+}
+
 impl<'a> Aligner<'a> {
     #[inline]
-    fn key_hash(&self, node: &Node, key: Scalar, of_text: fn(&str) -> u64) -> u64 {
+    fn hash_of(&self, key: Scalar, of_text: fn(&str) -> u64) -> u64 {
         match key {
-            Scalar::Text(text) if !matches!(node.kind, Kind::Text(None) | Kind::Any) => {
-                identity(node, self.scan.get(text)).unwrap_or_else(|| of_text(self.scan.get(text)))
+            Scalar::Text(text) | Scalar::Bytes(text) | Scalar::Digits(text) => {
+                of_text(self.scan.get(text))
             }
-            Scalar::Text(text) | Scalar::Digits(text) => of_text(self.scan.get(text)),
             Scalar::Name(name) => of_text(name),
             Scalar::Unsigned(number) => number,
             Scalar::Signed(number) => hash(number),
-            Scalar::Wide(high, low) => hash((high, low)),
-            Scalar::WideNegative(high, low) => !hash((high, low)),
-            Scalar::Float(number) => number.to_bits(),
-            Scalar::Single(number) => number.to_bits().into(),
+            Scalar::Wide(size) => hash(size),
+            Scalar::WideNegative(size) => !hash(size),
+            // Adding zero turns a minus zero into zero.
+            Scalar::Float(number) => (number + 0.0).to_bits(),
+            Scalar::Single(number) => (number + 0.0).to_bits().into(),
             Scalar::Bool(flag) => flag.into(),
             Scalar::Null => 0,
         }
     }
 
-    #[inline(always)]
+    /// A hash that is the same for all the keys that are built as the same one.
+    fn built_key_hash(&self, node: &'a Node, key: Scalar<'a>) -> u64 {
+        let built = self.meaning(written_key(self.shape, node), key);
+        self.hash_of(built, quick_hash)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn remember_plain_key(&mut self, key: Text) {
-        if self.pass.checks {
+        if self.pass.checks() {
             self.key_hashes.push(quick_hash(self.scan.get(key)));
         }
     }
 
-    pub(super) fn remember_key(&mut self, node: &Node, key: Scalar) {
-        if self.pass.checks {
-            self.key_hashes.push(self.key_hash(node, key, quick_hash));
+    pub(super) fn remember_key(&mut self, node: &'a Node, key: Scalar<'a>) {
+        if self.pass.checks() {
+            self.key_hashes.push(self.built_key_hash(node, key));
         }
     }
 
     /// Forgets the keys from `from` on, and gives the sorted hashes that came more than once.
+    #[inline]
     pub(super) fn repeated_hashes(&mut self, from: usize) -> Vec<u64> {
-        let hashes = &mut self.key_hashes[from..];
-        if hashes.len() <= 16
-            && (1..hashes.len()).all(|index| !hashes[..index].contains(&hashes[index]))
-        {
-            self.key_hashes.truncate(from);
-            return Vec::new();
-        }
-        hashes.sort_unstable();
-        let repeated = hashes
-            .chunk_by(u64::eq)
-            .filter(|run| run.len() > 1)
-            .map(|run| run[0])
-            .collect();
+        let hashes = &self.key_hashes[from..];
+        let is_new = |index: usize| hashes[..index].iter().all(|hash| *hash != hashes[index]);
+        let repeated = if hashes.len() <= FEW_HASHES && (1..hashes.len()).all(is_new) {
+            Vec::new()
+        } else {
+            repeats_among(hashes)
+        };
         self.key_hashes.truncate(from);
         repeated
     }
 
-    /// Goes over the object at `start` again: a repeated key must repeat its value. `kept` has the
-    /// nodes for keys that are no field of `object`. Gives the number of repeats.
+    /// Goes over the object at `start` again, where a repeated key must repeat its value, and
+    /// counts the members that only repeat another.
     #[cold]
     pub(super) fn compare_repeated_keys(
         &mut self,
         start: usize,
-        object: Option<&'a Object>,
-        kept: Option<(&'a Node, &'a Node)>,
-        repeated: &[u64],
+        keys: &KnownKeys<'_, 'a>,
     ) -> Result<usize, AlignError> {
-        let (converts, lists_fixes) = (self.pass.converts, self.scan.fixes.is_some());
-        let fields = object.map_or(0, |object| object.fields.len());
-        let (mut count, mut places) = (0, Vec::new());
-        let conflict = self.aside(
-            start,
-            Pass {
-                converts,
-                ..Pass::TRIAL
-            },
-            |this| {
-                // The first member under each field and each repeated hash, or 0.
-                let mut firsts = vec![0; fields + repeated.len()];
-                this.scan.open()?;
-                while this.scan.next_entry(this.scan.pos == start + 1, b'}')? {
-                    let at = this.scan.pos;
-                    let key = this.scan.key()?;
-                    let name = this.scan.get(key).to_owned();
-                    let member = match (
-                        object.and_then(|object| Some((object, object.find(&name)?.index()))),
-                        kept,
-                    ) {
-                        (Some((object, index)), _) => {
-                            Some((index, 0, &this.shape[object.fields[index].node]))
-                        }
-                        (None, Some((key_node, value))) => {
-                            this.map_key(key_node, key, at).ok().and_then(|key| {
-                                let index = repeated
-                                    .binary_search(&this.key_hash(key_node, key, quick_hash))
-                                    .ok()?;
-                                Some((
-                                    fields + index,
-                                    this.key_hash(key_node, key, |text| hash(text)),
-                                    value,
-                                ))
-                            })
-                        }
-                        _ => None,
-                    };
-                    if let Some((slot, key, node)) = member {
-                        let member =
-                            hash((key, this.fingerprint_or_raw(this.scan.pos, node))).max(1);
-                        match std::mem::replace(&mut firsts[slot], member) {
-                            0 => {}
-                            first if first != member => return Ok(Some(name)),
-                            _ => {
-                                count += 1;
-                                places.extend(lists_fixes.then_some(at));
-                            }
-                        }
-                    }
-                    this.scan.skip_value()?;
-                }
-                Ok::<_, AlignError>(None)
-            },
-        )?;
-        for at in places {
+        let pass = self.pass.with_purpose(Purpose::Try);
+        let repeats = self.aside(start, pass, |this| this.repeated_members(keys))?;
+        for &at in &repeats.harmless {
             self.scan.note(at, FixKind::DuplicateKey);
         }
-        if let Some(key) = conflict {
+        if let Some((key, message)) = repeats.conflict {
             self.enter(|_| Segment::Key(key));
-            self.misfit_here(IssueKind::Duplicate, || {
-                "expected this key once, got it again with another value".to_owned()
-            })?;
+            self.misfit_here(IssueKind::Duplicate, || message.to_owned())?;
             self.leave();
         }
-        Ok(count)
+        Ok(repeats.harmless.len())
     }
 
-    /// A repeat in a `set` would be lost, so it is a shape issue; under `unique` it breaks a rule.
-    pub(super) fn find_repeated_items(
+    fn repeated_members(&mut self, keys: &KnownKeys<'_, 'a>) -> Result<Repeats, AlignError> {
+        let mut repeats = Repeats::default();
+        let mut firsts: Vec<Option<Occurrence>> =
+            vec![None; keys.field_count() + keys.repeated.len()];
+        let mut members = Members::open(&mut self.scan)?.ok_or(AlignError::SILENT)?;
+        while let Some(member) = members.next(&mut self.scan)? {
+            let key = member.key.ok_or(AlignError::SILENT)?;
+            let name = self.scan.get(key).to_owned();
+            let occurrence = self.occurrence(key, member.start, keys);
+            self.skip_bare_word();
+            let Some(this) = occurrence else {
+                continue;
+            };
+            let Some(first) = firsts[this.slot].replace(this) else {
+                continue;
+            };
+            let message = if first.key != this.key {
+                "expected a key of its own, but this and an earlier one both count as the last choice"
+            } else if first.value != this.value {
+                "expected this key once, got it again with another value"
+            } else {
+                repeats.harmless.push(member.start);
+                continue;
+            };
+            repeats.conflict = Some((name, message));
+            break;
+        }
+        Ok(repeats)
+    }
+
+    /// The member whose key is `written` at `at`, and whose value the cursor is at. `None` if it is
+    /// not one of `keys`.
+    fn occurrence(
         &mut self,
-        start: usize,
+        written: Text,
+        at: usize,
+        keys: &KnownKeys<'_, 'a>,
+    ) -> Option<Occurrence> {
+        if let Some(object) = keys.object
+            && let Some(found) = object.find(self.scan.get(written))
+        {
+            let slot = found.index();
+            let node = &self.shape[object.fields[slot].node];
+            return Some(Occurrence {
+                slot,
+                key: 0,
+                value: self.fingerprint_or_raw(self.scan.pos, node),
+            });
+        }
+        let (key_node, value_node) = keys.map?;
+        let key = self.map_key(key_node, written, at).ok()?;
+        let built = self.built_key_hash(key_node, key);
+        let index = keys.repeated.binary_search(&built).ok()?;
+        // Two spellings of a date are one key, but two texts that `#[serde(other)]` takes are not.
+        let meant = match written_key(self.shape, key_node) {
+            node if matches!(node.kind, Kind::Choice { .. } | Kind::External { .. }) => key,
+            node => self.meaning(node, key),
+        };
+        Some(Occurrence {
+            slot: keys.field_count() + index,
+            key: self.hash_of(meant, |text| hash(text)),
+            value: self.fingerprint_or_raw(self.scan.pos, value_node),
+        })
+    }
+
+    /// Checks the list at `start` for repeats. One in a set would be lost, so it is a shape issue;
+    /// under `unique` it breaks a rule.
+    pub(super) fn check_repeated_items(
+        &mut self,
+        list: &Node,
         item: &'a Node,
-        set: bool,
+        start: usize,
     ) -> Result<(), AlignError> {
-        let most = if self.pass.gathers { 100 } else { 1 };
-        let repeats = self.aside(
-            start,
-            Pass {
-                converts: self.pass.converts,
-                ..Pass::TRIAL
-            },
-            |this| {
-                let (mut seen, mut repeats, mut index) = (HashSet::new(), Vec::new(), 0);
-                this.scan.open()?;
-                while repeats.len() < most && this.scan.next_entry(index == 0, b']')? {
-                    if !seen.insert(this.fingerprint_or_raw(this.scan.pos, item)) {
-                        repeats.push(index);
-                    }
-                    this.scan.skip_value()?;
-                    index += 1;
-                }
-                Ok::<_, AlignError>(repeats)
-            },
-        )?;
-        self.suspect |= !repeats.is_empty();
-        for index in repeats {
+        let is_set = matches!(list.kind, Kind::List { set: true, .. });
+        let is_unique = list.rules.as_ref().is_some_and(|rules| rules.unique);
+        if !self.pass.checks() || !(is_set || is_unique) {
+            return Ok(());
+        }
+        let most = if self.pass.gathers() { MOST_REPEATS } else { 1 };
+        let pass = self.pass.with_purpose(Purpose::Try);
+        for index in self.aside(start, pass, |this| this.repeated_items(item, most))? {
+            self.suspect = true;
             let message =
                 || format!("expected no item twice, but item {index} repeats an earlier one");
-            match &mut self.log {
-                _ if set => self.misfit_here(IssueKind::Duplicate, message)?,
-                Some(log) => log.add(Layer::Semantic, IssueKind::Duplicate, message),
-                None => {}
+            if is_set {
+                self.misfit_here(IssueKind::Duplicate, message)?;
+            } else if let Some(log) = &mut self.log {
+                log.add(Layer::Semantic, IssueKind::Duplicate, message);
             }
         }
         Ok(())
+    }
+
+    /// The indices of the first `most` items that repeat an earlier one.
+    fn repeated_items(&mut self, item: &'a Node, most: usize) -> Result<Vec<usize>, AlignError> {
+        let mut seen = HashSet::new();
+        let mut repeats = Vec::new();
+        let mut items = Members::open(&mut self.scan)?.ok_or(AlignError::SILENT)?;
+        while repeats.len() < most
+            && let Some(member) = items.next(&mut self.scan)?
+        {
+            let index = seen.len() + repeats.len();
+            if !seen.insert(self.fingerprint_or_raw(member.value, item)) {
+                repeats.push(index);
+            }
+            self.skip_bare_word();
+        }
+        Ok(repeats)
     }
 }

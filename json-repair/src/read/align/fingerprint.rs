@@ -1,32 +1,52 @@
 //! A hash of what a value means, so that two writings can be compared without building either.
-//! Layout, key order and every conversion make no difference to it.
+//! Layout, conversions and the order of keys or of a set's items make no difference to it.
 
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{ANY, Aligner, Pass, ValueDe};
+use super::{ANY, AlignError, Aligner, Purpose, ValueDe};
+use crate::read::scan::Members;
 use crate::shape::{Node, hash};
 
 impl<'a> Aligner<'a> {
-    /// `None` if the value at `at` does not fit `node`.
+    /// The fingerprint of the value at `at`. `None` if it does not fit `node`.
     pub(super) fn fingerprint(&mut self, at: usize, node: &'a Node) -> Option<u64> {
-        let pass = Pass {
-            converts: self.pass.converts,
-            by_meaning: true,
-            ..Pass::TRIAL
-        };
+        let pass = self.pass.with_purpose(Purpose::Fingerprint);
         self.aside(at, pass, |this| {
             Fingerprint.deserialize(ValueDe::new(this, node)).ok()
         })
     }
 
-    /// For a value that does not fit, that of its plain JSON.
+    /// The fingerprint of the value at `at`, or that of its plain JSON if it does not fit `node`.
     pub fn fingerprint_or_raw(&mut self, at: usize, node: &'a Node) -> u64 {
-        self.fingerprint(at, node)
-            .or_else(|| self.fingerprint(at, &ANY).map(|raw| !raw))
-            .unwrap_or(at as u64)
+        if let Some(fingerprint) = self.fingerprint(at, node) {
+            return fingerprint;
+        }
+        match self.fingerprint(at, &ANY) {
+            Some(raw) => !raw,
+            // What is not even JSON equals nothing but itself.
+            None => at as u64,
+        }
     }
+
+    /// Reads the list at the cursor as a set of `item`.
+    #[inline(never)]
+    pub(super) fn set_fingerprint(&mut self, item: &'a Node) -> Result<u64, AlignError> {
+        let mut fingerprints = Vec::new();
+        let mut items = Members::open(&mut self.scan)?.ok_or(AlignError::SILENT)?;
+        while items.next(&mut self.scan)?.is_some() {
+            fingerprints.push(Fingerprint.deserialize(ValueDe::new(self, item))?);
+        }
+        Ok(unordered(fingerprints))
+    }
+}
+
+/// One hash for some parts, whatever their order and however often each comes.
+fn unordered(mut parts: Vec<u64>) -> u64 {
+    parts.sort_unstable();
+    parts.dedup();
+    hash(('{', parts))
 }
 
 #[derive(Clone, Copy)]
@@ -40,14 +60,7 @@ impl<'de> DeserializeSeed<'de> for Fingerprint {
     }
 }
 
-macro_rules! scalars {
-    ($($method:ident($value:ident: $ty:ty) => $hashed:expr;)*) => {
-        $(fn $method<E>(self, $value: $ty) -> Result<u64, E> {
-            Ok(hash($hashed))
-        })*
-    };
-}
-
+/// Each sort of value is hashed with a letter of its own, so that no two sorts are equal.
 impl<'de> Visitor<'de> for Fingerprint {
     type Value = u64;
 
@@ -55,18 +68,37 @@ impl<'de> Visitor<'de> for Fingerprint {
         f.write_str("any value")
     }
 
-    scalars! {
-        visit_bool(flag: bool) => ('b', flag);
-        visit_u64(number: u64) => ('u', number);
-        visit_i64(number: i64) => ('i', number);
-        visit_u128(number: u128) => ('U', number);
-        visit_i128(number: i128) => ('I', number);
-        visit_f64(number: f64) => ('f', (number + 0.0).to_bits());
-        visit_str(text: &str) => ('s', text);
-    }
-
     fn visit_unit<E>(self) -> Result<u64, E> {
         Ok(hash('n'))
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<u64, E> {
+        Ok(hash(('b', flag)))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<u64, E> {
+        Ok(hash(('u', number)))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<u64, E> {
+        Ok(hash(('i', number)))
+    }
+
+    fn visit_u128<E>(self, number: u128) -> Result<u64, E> {
+        Ok(hash(('U', number)))
+    }
+
+    fn visit_i128<E>(self, number: i128) -> Result<u64, E> {
+        Ok(hash(('I', number)))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<u64, E> {
+        // Adding zero turns a minus zero into zero.
+        Ok(hash(('f', (number + 0.0).to_bits())))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<u64, E> {
+        Ok(hash(('s', text)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<u64, A::Error> {
@@ -78,10 +110,11 @@ impl<'de> Visitor<'de> for Fingerprint {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<u64, A::Error> {
-        let mut sum = 0u64;
-        while let Some(member) = members.next_entry_seed(self, self)? {
-            sum = sum.wrapping_add(hash(member));
+        let mut parts = Vec::new();
+        while let Some(key) = members.next_key_seed(self)? {
+            let value = members.next_value_seed(self)?;
+            parts.push(hash((key, value)));
         }
-        Ok(hash(('{', sum)))
+        Ok(unordered(parts))
     }
 }

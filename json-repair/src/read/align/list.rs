@@ -1,9 +1,13 @@
 //! Lists and tuples.
 
+use serde::de::Error as _;
+
 use super::{ANY, AlignError, Aligner};
 use crate::check::{IssueKind, rule};
+use crate::read::scan::Members;
 use crate::shape::{Kind, Node, Segment};
 
+/// A place among the items of a list or tuple.
 pub(super) struct Items<'a> {
     node: &'a Node,
     start: usize,
@@ -13,6 +17,7 @@ pub(super) struct Items<'a> {
 }
 
 enum Form<'a> {
+    /// A list whose items are this node.
     List(&'a Node),
     Tuple,
     /// An object that stands for a list of itself.
@@ -21,8 +26,15 @@ enum Form<'a> {
     Keyed(Box<[usize]>),
 }
 
+/// Whether the end of such a list leaves anything to check.
+#[inline]
+fn needs_closing(node: &Node) -> bool {
+    node.rules.is_some() || !matches!(node.kind, Kind::List { set: false, .. } | Kind::Any)
+}
+
 impl<'a> Aligner<'a> {
-    #[inline(always)]
+    /// Steps into the list at the cursor, or the object that stands for one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn items(&mut self, node: &'a Node) -> Result<Items<'a>, AlignError> {
         let start = self.scan.pos;
         let is_object = self.scan.byte_at(start) == Some(b'{');
@@ -50,60 +62,94 @@ impl<'a> Aligner<'a> {
         })
     }
 
-    /// The positions of a [`Form::Keyed`]. The cursor stays.
+    /// The positions of a [`Form::Keyed`]. The cursor stays where it is.
     #[cold]
     pub(super) fn keyed_positions(&mut self, len: usize) -> Result<Box<[usize]>, AlignError> {
         let start = self.scan.mark();
         let keys: Vec<_> = (0..len).map(|index| index.to_string()).collect();
-        let positions = self
-            .member_positions(&keys)?
-            .map(|positions| positions.into_iter().chain([self.scan.pos]).collect());
+        let positions = self.member_positions(&keys)?;
+        let end = self.scan.pos;
         self.scan.rewind(start);
-        positions.ok_or_else(|| {
-            self.wanted(
-                format_args!("an object with the keys {}", keys.join(", ")),
-                start.pos,
-            )
-        })
+        let Some(mut positions) = positions else {
+            let object = format_args!("an object with the keys {}", keys.join(", "));
+            return Err(self.wrong_type(object, start.pos));
+        };
+        positions.push(end);
+        Ok(positions.into())
     }
 
     /// Whether the object at the cursor can stand for a list of itself. An empty one could as well
-    /// mean no items, and one with any keys could be a wrapper.
+    /// mean no items, and where an item can have any keys, the object could be a wrapper.
     pub(super) fn is_lone_item(&self, item: &Node) -> bool {
-        let takes_object = !matches!(item.kind, Kind::Any | Kind::Map { .. } | Kind::List { .. })
-            && !super::union::is_scalar(item);
+        let has_known_keys = matches!(
+            item.kind,
+            Kind::Object(_)
+                | Kind::Tuple { .. }
+                | Kind::Tagged { .. }
+                | Kind::External { .. }
+                | Kind::Untagged(_)
+                | Kind::Option(..)
+                | Kind::Encoded(_)
+        );
         let is_empty = self.scan.rest()[1..].trim_start().starts_with('}');
-        takes_object && !is_empty && self.wrapping_at != Some(self.scan.pos)
+        has_known_keys && !is_empty && self.wrapping_at != Some(self.scan.pos)
     }
 
-    /// Steps into the list at the cursor if all it holds is one object.
-    pub(super) fn enter_list_of_one(&mut self) -> Result<bool, AlignError> {
+    /// Steps into the list at the cursor if all that it holds is one value of `node`'s sort.
+    pub(super) fn enter_list_of_one(&mut self, node: &Node) -> Result<bool, AlignError> {
         let start = self.scan.mark();
-        self.scan.open()?;
-        let has_object = self.scan.next_entry(true, b']')? && self.scan.peek()? == b'{';
-        let item = self.scan.mark();
-        let is_alone = has_object
-            && self
-                .scan
-                .skip_value()
-                .and_then(|()| self.scan.next_entry(false, b']'))
-                .map(|more| !more)?;
-        self.scan.rewind(if is_alone { item } else { start });
-        Ok(is_alone)
+        if let Some(mut items) = Members::open(&mut self.scan)?
+            && items.next(&mut self.scan)?.is_some()
+            && self.can_be_only_item(node)?
+        {
+            let item = self.scan.mark();
+            if items.next(&mut self.scan)?.is_none() {
+                self.scan.rewind(item);
+                return Ok(true);
+            }
+        }
+        self.scan.rewind(start);
+        Ok(false)
+    }
+
+    /// Whether the item at the cursor may stand for its list. Text has to be in quotes, since a
+    /// `[1]` or a `[name]` could as well be the text itself.
+    fn can_be_only_item(&mut self, node: &Node) -> Result<bool, AlignError> {
+        let byte = self.scan.peek()?;
+        let is_string = self.scan.at_string();
+        Ok(match node.kind {
+            Kind::Object(_) | Kind::Tagged { .. } | Kind::Map { .. } => byte == b'{',
+            Kind::External { .. } => byte == b'{' || is_string,
+            Kind::Text(_) | Kind::Choice { .. } => is_string,
+            Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal { .. } => {
+                is_string || matches!(byte, b'-' | b'0'..=b'9')
+            }
+            Kind::Bool => is_string || matches!(byte, b't' | b'f' | b'T' | b'F'),
+            _ => false,
+        })
+    }
+
+    /// Steps out of a list of one whose item has been read.
+    #[inline(never)]
+    pub(super) fn leave_list_of_one(&mut self) -> Result<(), AlignError> {
+        self.scan.next_entry(false, b']')?;
+        Ok(())
     }
 
     /// The node of the next item, which the cursor is then at.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn next_item(
         &mut self,
         items: &mut Items<'a>,
     ) -> Result<Option<&'a Node>, AlignError> {
+        if items.done {
+            return Ok(None);
+        }
         let item = match items.form {
-            _ if items.done => return Ok(None),
-            Form::List(item) => self
-                .scan
-                .next_entry(items.count == 0, b']')?
-                .then_some(item),
+            Form::List(item) => {
+                let has_more = self.scan.next_entry(items.count == 0, b']')?;
+                has_more.then_some(item)
+            }
             _ => self.next_unusual_item(items)?,
         };
         if item.is_some() {
@@ -111,9 +157,7 @@ impl<'a> Aligner<'a> {
             items.count += 1;
         } else {
             items.done = true;
-            if !matches!(items.node.kind, Kind::List { set: false, .. } | Kind::Any)
-                || items.node.rules.is_some()
-            {
+            if needs_closing(items.node) {
                 self.close_items(items)?;
             }
         }
@@ -124,60 +168,66 @@ impl<'a> Aligner<'a> {
     fn next_unusual_item(&mut self, items: &Items<'a>) -> Result<Option<&'a Node>, AlignError> {
         let shape = self.shape;
         let declared = match &items.node.kind {
-            Kind::Tuple {
-                items: declared, ..
-            } => declared.get(items.count).map(|id| &shape[*id]),
+            Kind::Tuple { items: ids, .. } => ids.get(items.count).map(|id| &shape[*id]),
             _ => None,
         };
-        Ok(match &items.form {
-            Form::Lone(item) if items.count == 0 => Some(item),
+        match &items.form {
+            Form::Lone(item) if items.count == 0 => Ok(Some(item)),
             Form::Lone(_) => {
                 self.wrapping_at = None;
-                None
+                Ok(None)
             }
             Form::Keyed(positions) => {
                 self.scan.pos = positions[items.count];
-                declared
+                Ok(declared)
             }
-            _ => self
-                .scan
-                .next_entry(items.count == 0, b']')?
-                .then_some(declared.unwrap_or(&ANY)),
-        })
+            Form::Tuple | Form::List(_) => {
+                let has_more = self.scan.next_entry(items.count == 0, b']')?;
+                Ok(has_more.then_some(declared.unwrap_or(&ANY)))
+            }
+        }
+    }
+
+    /// Reads the closing bracket, for a visitor that stopped before it.
+    #[inline(never)]
+    pub(super) fn finish_items(&mut self, items: &mut Items<'a>) -> Result<(), AlignError> {
+        match self.next_item(items)? {
+            Some(_) => Err(AlignError::custom(
+                "expected the list to end before this item",
+            )),
+            None => Ok(()),
+        }
     }
 
     #[inline(never)]
     fn close_items(&mut self, items: &Items<'a>) -> Result<(), AlignError> {
-        let (node, count) = (items.node, items.count);
-        match (&node.kind, &items.form) {
-            (
-                Kind::Tuple {
-                    items: declared,
-                    required,
-                    ..
-                },
-                _,
-            ) if count < *required || count > declared.len() => {
-                self.misfit_here(IssueKind::WrongType, || {
-                    format!("expected {} items, got {count}", declared.len())
-                })?;
-            }
-            (Kind::List { set, .. }, Form::List(item))
-                if self.pass.checks
-                    && count > 1
-                    && (*set || node.rules.as_ref().is_some_and(|rules| rules.unique)) =>
-            {
-                self.find_repeated_items(items.start, item, *set)?;
-            }
-            _ => {}
+        let count = items.count;
+        if let Kind::Tuple {
+            items: declared,
+            required,
+            ..
+        } = &items.node.kind
+            && !(*required..=declared.len()).contains(&count)
+        {
+            self.misfit_here(IssueKind::WrongType, || {
+                format!("expected {} items, got {count}", declared.len())
+            })?;
         }
-        self.check_count(node, count, items.start);
+        if let Form::List(item) = items.form
+            && count > 1
+        {
+            self.check_repeated_items(items.node, item, items.start)?;
+        }
+        self.check_count(items.node, count, items.start);
         Ok(())
     }
 
+    /// Checks the rules on the size of the list or map at `at`.
     #[inline]
     pub(super) fn check_count(&mut self, node: &Node, count: usize, at: usize) {
-        if let Some(rules) = node.rules.as_deref().filter(|_| self.pass.checks) {
+        if let Some(rules) = &node.rules
+            && self.pass.checks()
+        {
             rule::items(rules, count, |rule| self.broke(rule, at, Some(count)));
         }
     }

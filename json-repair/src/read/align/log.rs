@@ -1,48 +1,66 @@
-//! The issues of a walk, and their wording.
+//! The issues of a walk, and the path that the walk is at.
 
 use std::fmt::Display;
 
+use super::wording::{expectation, written};
 use super::{AlignError, Aligner};
-use crate::check::rule::{Broken, one_of};
-use crate::check::{Issue, IssueKind, Layer, ParseError, excerpt};
-use crate::read::scan::Scanner;
+use crate::check::rule::Broken;
+use crate::check::{Issue, IssueKind, Layer, ParseError};
+use crate::read::scan::Text;
+use crate::shape::name::Name;
 use crate::shape::validation::Finding;
-use crate::shape::{Kind, Node, Path, Segment, Shape};
+use crate::shape::{Kind, Node, Path, Segment};
 
-/// Past this, issues are only counted, so that a huge reply cannot make a far larger error.
+/// Past this many, issues are only counted, so that a huge reply cannot make a far larger error.
 const MOST_ISSUES: usize = 10_000;
 
+/// Issues are also only counted once their paths take this much. Each has a copy of every key above
+/// it, so one long key over many bad values would otherwise be copied thousands of times.
+const MOST_PATH_BYTES: usize = 2 << 20;
+
+/// So many issues are listed however long their paths are.
+const FEWEST_ISSUES: usize = 10;
+
+/// The issues of one layer.
 #[derive(Default)]
-struct Listed {
+struct Listing {
     issues: Vec<Issue>,
+    path_bytes: usize,
     unlisted: usize,
 }
 
+impl Listing {
+    fn is_full(&self) -> bool {
+        let count = self.issues.len();
+        count >= MOST_ISSUES || (count >= FEWEST_ISSUES && self.path_bytes >= MOST_PATH_BYTES)
+    }
+}
+
+/// The issues that a walk has found.
 #[derive(Default)]
 pub(in crate::read) struct Log {
     path: Vec<Segment>,
-    shape: Listed,
-    semantic: Listed,
+    shape: Listing,
+    semantic: Listing,
 }
 
 impl Log {
+    /// Adds an issue at the current path.
     pub fn add(&mut self, layer: Layer, kind: IssueKind, message: impl FnOnce() -> String) {
-        let listed = if layer == Layer::Shape {
-            &mut self.shape
-        } else {
-            &mut self.semantic
+        let listing = match layer {
+            Layer::Shape => &mut self.shape,
+            _ => &mut self.semantic,
         };
-        if listed.issues.len() < MOST_ISSUES {
-            listed.issues.push(Issue::new(
-                self.path.iter().cloned().collect::<Path>(),
-                message(),
-                kind,
-            ));
-        } else {
-            listed.unlisted += 1;
+        if listing.is_full() {
+            listing.unlisted += 1;
+            return;
         }
+        let path: Path = self.path.iter().cloned().collect();
+        listing.path_bytes += path.bytes();
+        listing.issues.push(Issue::new(path, message(), kind));
     }
 
+    /// Adds what the user's checks found, whose paths start at the current one.
     pub fn add_findings(&mut self, findings: Vec<Finding>) {
         let depth = self.path.len();
         for finding in findings {
@@ -58,81 +76,45 @@ impl Log {
 
     /// The issues of the first layer that has any.
     pub fn into_error(self) -> Option<ParseError> {
-        let layers = [(Layer::Shape, self.shape), (Layer::Semantic, self.semantic)];
-        let (layer, listed) = layers
-            .into_iter()
-            .find(|(_, listed)| !listed.issues.is_empty())?;
-        Some(ParseError::new(layer, listed.issues, listed.unlisted))
+        for (layer, listing) in [(Layer::Shape, self.shape), (Layer::Semantic, self.semantic)] {
+            if !listing.issues.is_empty() {
+                return Some(ParseError::new(layer, listing.issues, listing.unlisted));
+            }
+        }
+        None
     }
 }
 
-/// What a node wants, in a few words.
-fn expectation(shape: &Shape, node: &Node, depth: usize) -> String {
-    match &node.kind {
-        Kind::Any => "any value".into(),
-        Kind::Null => "null".into(),
-        Kind::Bool => "true or false".into(),
-        Kind::Integer { .. } => "an integer".into(),
-        Kind::Float { .. } | Kind::Decimal { .. } => "a number".into(),
-        Kind::Text(Some(format)) => format.hint.into(),
-        Kind::Text(None) => match node.rules.as_ref().and_then(|rules| rules.one_of.as_ref()) {
-            Some(names) => one_of(names.iter()),
-            None => "a string".into(),
-        },
-        Kind::Choice { options, .. } => one_of(options.iter().map(|option| &option.name)),
-        Kind::List { .. } => "a list".into(),
-        Kind::Tuple { items, .. } => format!("a list of {} items", items.len()),
-        Kind::Object(object) if depth > 0 => {
-            let keys: Vec<_> = object
-                .fields
-                .iter()
-                .take(8)
-                .map(|field| field.name.wire())
-                .collect();
-            format!("an object with {}", keys.join(", "))
-        }
-        Kind::Map { .. } | Kind::Object(_) | Kind::Tagged { .. } => "an object".into(),
-        Kind::External { variants, .. } => {
-            format!(
-                "{}, with any data as {{\"name\": data}}",
-                one_of(variants.iter().map(|variant| &variant.name))
-            )
-        }
-        Kind::Option(..) | Kind::Encoded(_) | Kind::Untagged(_) if depth > 3 => {
-            "another value".into()
-        }
-        Kind::Option(inner, _) => {
-            format!("{} or null", expectation(shape, &shape[*inner], depth + 1))
-        }
-        Kind::Encoded(inner) => expectation(shape, &shape[*inner], depth + 1),
-        Kind::Untagged(variants) => variants
-            .iter()
-            .map(|id| expectation(shape, &shape[*id], depth + 1))
-            .collect::<Vec<_>>()
-            .join(", or "),
+fn kind_of(rule: &Broken) -> IssueKind {
+    match rule {
+        Broken::NoSource | Broken::SourceIsAttached => IssueKind::Uncheckable,
+        Broken::OneOf(_) => IssueKind::Choice,
+        Broken::Blank => IssueKind::Missing,
+        Broken::TooFew(..) => IssueKind::TooShort,
+        Broken::TooMany(..) => IssueKind::TooLong,
+        Broken::AtLeast(_) | Broken::AtMost(_) => IssueKind::Range,
+        Broken::Pattern(_) | Broken::Format(_) => IssueKind::Format,
+        Broken::NotInSource => IssueKind::NotInSource,
     }
-}
-
-/// The start of the value at `at`, as it was written.
-fn written(text: &str, at: usize) -> String {
-    let window = text[at..]
-        .char_indices()
-        .nth(62)
-        .map_or(&text[at..], |(end, _)| &text[at..at + end]);
-    let mut scan = Scanner::new(window, 64);
-    excerpt(if scan.skip_value().is_ok() {
-        &window[..scan.pos]
-    } else {
-        window
-    })
 }
 
 impl Aligner<'_> {
+    /// Adds a step to the path, if there is a log to need it.
     #[inline]
     pub(super) fn enter(&mut self, segment: impl FnOnce(&Self) -> Segment) {
         if self.log.is_some() {
             self.push_segment(segment(self));
         }
+    }
+
+    #[inline]
+    pub(super) fn enter_key(&mut self, key: Text) {
+        self.enter(|this| Segment::Key(this.scan.get(key).to_owned()));
+    }
+
+    #[inline]
+    pub(super) fn enter_name(&mut self, name: &Name) {
+        self.enter(|_| Segment::Key(name.wire().to_owned()));
     }
 
     #[cold]
@@ -142,6 +124,7 @@ impl Aligner<'_> {
         }
     }
 
+    /// Takes the last step off the path.
     #[inline]
     pub(super) fn leave(&mut self) {
         if self.log.is_some() {
@@ -151,7 +134,9 @@ impl Aligner<'_> {
 
     #[cold]
     fn pop_segment(&mut self) {
-        self.log.as_mut().and_then(|log| log.path.pop());
+        if let Some(log) = &mut self.log {
+            log.path.pop();
+        }
     }
 
     /// Logs a shape issue at the current path.
@@ -167,79 +152,78 @@ impl Aligner<'_> {
         AlignError::SILENT
     }
 
-    /// A shape issue that the gathering pass walks on from.
+    /// Logs a shape issue that the gathering pass walks on from.
     pub(super) fn misfit_here(
         &mut self,
         kind: IssueKind,
         message: impl FnOnce() -> String,
     ) -> Result<(), AlignError> {
         let error = self.misfit(kind, message);
-        if self.pass.gathers {
+        self.stop_unless_gathering(error)
+    }
+
+    pub(super) fn stop_unless_gathering(&self, error: AlignError) -> Result<(), AlignError> {
+        if self.pass.gathers() {
             Ok(())
         } else {
             Err(error)
         }
     }
 
+    /// Logs that the value at `at` is not `what`.
     #[cold]
-    pub(super) fn wanted(&mut self, what: impl Display, at: usize) -> AlignError {
+    pub(super) fn wanted(&mut self, kind: IssueKind, what: impl Display, at: usize) -> AlignError {
         let text = self.scan.text;
-        self.misfit(IssueKind::WrongType, || {
+        self.misfit(kind, || {
             format!("expected {what}, got {}", written(text, at))
         })
     }
 
     #[cold]
+    pub(super) fn wrong_type(&mut self, what: impl Display, at: usize) -> AlignError {
+        self.wanted(IssueKind::WrongType, what, at)
+    }
+
+    /// Logs that the value at `at` does not fit `node`.
+    #[cold]
     pub(super) fn expected(&mut self, node: &Node, at: usize) -> AlignError {
-        let (shape, text) = (self.shape, self.scan.text);
+        if self.log.is_none() {
+            return AlignError::SILENT;
+        }
+        let value = &self.scan.text[at..];
         let is_blank = ["null", "None", "\"\""]
             .iter()
-            .any(|blank| text[at..].starts_with(blank));
+            .any(|blank| value.starts_with(blank));
         let kind = match node.kind {
             _ if is_blank => IssueKind::Missing,
             Kind::Choice { .. } => IssueKind::Choice,
+            Kind::External { .. } if !value.starts_with(['{', '[']) => IssueKind::Choice,
             _ => IssueKind::WrongType,
         };
-        self.misfit(kind, || {
-            format!(
-                "expected {}, got {}",
-                expectation(shape, node, 0),
-                written(text, at)
-            )
-        })
+        self.wanted(kind, expectation(self.shape, node), at)
     }
 
+    /// Logs that the member at the current path is not there.
     #[cold]
     pub(super) fn missing(&mut self, node: &Node, kind: IssueKind) -> Result<(), AlignError> {
         let shape = self.shape;
         self.misfit_here(kind, || {
-            format!(
-                "expected {}, but the key is missing",
-                expectation(shape, node, 0)
-            )
+            let what = expectation(shape, node);
+            format!("expected {what}, but the key is missing")
         })
     }
 
-    /// Logs a rule that the value at `at` breaks; for a container, `count` is its size.
+    /// Logs a rule that the value at `at` breaks. For a list or a map, `count` is its size.
     #[cold]
     pub(super) fn broke(&mut self, rule: Broken, at: usize, count: Option<usize>) {
         self.suspect = true;
-        let (text, Some(log)) = (self.scan.text, &mut self.log) else {
+        let text = self.scan.text;
+        let Some(log) = &mut self.log else {
             return;
         };
-        let kind = match rule {
-            Broken::NoSource | Broken::SourceIsAttached => IssueKind::Uncheckable,
-            Broken::OneOf(_) => IssueKind::Choice,
-            Broken::Blank => IssueKind::Missing,
-            Broken::TooFew(..) => IssueKind::TooShort,
-            Broken::TooMany(..) => IssueKind::TooLong,
-            Broken::AtLeast(_) | Broken::AtMost(_) => IssueKind::Range,
-            Broken::Pattern(_) | Broken::Format(_) => IssueKind::Format,
-            Broken::NotInSource => IssueKind::NotInSource,
-        };
-        let got = || count.map_or_else(|| written(text, at), |count| count.to_string());
-        log.add(Layer::Semantic, kind, || {
-            format!("expected {rule}, got {}", got())
+        log.add(Layer::Semantic, kind_of(&rule), || match count {
+            Some(count) => format!("expected {rule}, got {count}"),
+            None => format!("expected {rule}, got {}", written(text, at)),
         });
     }
 }

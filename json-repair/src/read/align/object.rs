@@ -1,22 +1,25 @@
 //! Objects with known keys.
 
-use super::key_prefix::FieldPrefix;
-use super::scalar::Scalar;
+use super::duplicates::KnownKeys;
+use super::scalar::{KeyAndNode, Scalar};
+use super::tables::FieldEntry;
+use super::wording::{expected_keys, resembles};
 use super::{AlignError, Aligner};
 use crate::check::{IssueKind, excerpt};
 use crate::read::fix::FixKind;
 use crate::read::scan::Text;
-use crate::shape::name::{Found, fold};
-use crate::shape::{Absent, Node, Object, Rest, Segment};
+use crate::shape::name::Found;
+use crate::shape::{Absent, Object, Rest};
 
+/// A place among the members of an object.
 pub(super) struct Fields<'a> {
     object: &'a Object,
-    prefixes: &'a [FieldPrefix],
+    /// The fields to match in one step. It is empty once the declared order is broken, and in a
+    /// pass that has to see each key.
+    predictions: &'a [FieldEntry],
     start: usize,
     /// So many fields came first and in declared order, so the one at this index is likely next.
     predicted: usize,
-    /// The declared order has held, and nothing else needs to see each key.
-    predicts: bool,
     /// A bit for each of the first 64 fields that came some other way.
     seen: u64,
     first: bool,
@@ -27,67 +30,76 @@ pub(super) struct Fields<'a> {
 /// What a clean, narrow object never needs.
 #[derive(Default)]
 struct Unusual {
+    /// Which of the fields past the first 64 came out of order.
     seen_beyond: Vec<bool>,
+    /// Some field came twice.
     repeats: bool,
+    /// Where the hashes of a flattened map's keys start among those of all the open maps.
     hashes_from: Option<usize>,
     /// Fields that an unknown key looks like a misspelling of.
     misspelt: Vec<usize>,
+    /// A key was ignored while no field had come yet.
+    began_with_extra_key: bool,
 }
 
 impl Fields<'_> {
     #[inline]
     fn is_seen(&self, index: usize) -> bool {
-        match index {
-            _ if index < self.predicted => true,
-            ..64 => self.seen & (1 << index) != 0,
-            _ => self
-                .unusual
-                .as_ref()
-                .is_some_and(|unusual| unusual.seen_beyond.get(index) == Some(&true)),
+        if index < self.predicted {
+            return true;
         }
+        if index < 64 {
+            return self.seen & (1 << index) != 0;
+        }
+        match &self.unusual {
+            Some(unusual) => unusual.seen_beyond.get(index) == Some(&true),
+            None => false,
+        }
+    }
+
+    fn has_seen_any(&self) -> bool {
+        let is_any_beyond = |unusual: &Unusual| !unusual.seen_beyond.is_empty();
+        self.predicted > 0 || self.seen != 0 || self.unusual.as_deref().is_some_and(is_any_beyond)
     }
 
     #[inline]
     fn see(&mut self, index: usize) {
-        self.predicts &= index == self.predicted;
         if index == self.predicted {
             self.predicted += 1;
-        } else if index < 64 {
+            return;
+        }
+        self.predictions = &[];
+        if index < 64 {
             self.seen |= 1 << index;
         } else {
-            let beyond = &mut self.unusual.get_or_insert_default().seen_beyond;
-            beyond.resize(self.object.fields.len(), false);
+            let count = self.object.fields.len();
+            let beyond = &mut self.unusual().seen_beyond;
+            beyond.resize(count, false);
             beyond[index] = true;
         }
     }
-}
 
-/// Whether two names have nearly the same letters.
-fn resembles(key: &str, name: &str) -> bool {
-    let mut unmatched: Vec<char> = fold(name).chars().collect();
-    let extra = |c: &char| {
-        unmatched
-            .iter()
-            .position(|other| other == c)
-            .map(|index| unmatched.swap_remove(index))
-            .is_none()
-    };
-    key.len() < 64
-        && name.len() > 3
-        && fold(key).chars().filter(extra).count() + unmatched.len() <= 2
+    fn unusual(&mut self) -> &mut Unusual {
+        self.unusual.get_or_insert_default()
+    }
 }
 
 impl<'a> Aligner<'a> {
-    #[inline(always)]
+    /// Steps into the object at the cursor.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fields(&mut self, object: &'a Object) -> Result<Fields<'a>, AlignError> {
         let start = self.scan.pos;
         self.scan.open()?;
+        let sees_each_key = self.log.is_some() || self.pass.fingerprints();
         Ok(Fields {
             object,
-            prefixes: &self.key_prefixes.0[object.id.0],
+            predictions: if sees_each_key {
+                &[]
+            } else {
+                self.tables.fields(object)
+            },
             start,
             predicted: 0,
-            predicts: self.log.is_none() && !self.pass.by_meaning,
             seen: 0,
             first: true,
             done: false,
@@ -96,45 +108,38 @@ impl<'a> Aligner<'a> {
     }
 
     /// The next member's key, and the node of its value, which the cursor is then before.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn next_field(
         &mut self,
         fields: &mut Fields<'a>,
-    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
-        if !self
-            .scan
-            .next_entry(std::mem::take(&mut fields.first), b'}')?
-        {
-            return self.close_fields(fields).map(|()| None);
+    ) -> Result<Option<KeyAndNode<'a>>, AlignError> {
+        let is_first = std::mem::take(&mut fields.first);
+        if !self.scan.next_entry(is_first, b'}')? {
+            self.close_fields(fields)?;
+            return Ok(None);
         }
-        let (index, at) = (fields.predicted, self.scan.pos);
-        if let Some(field) = fields.object.fields.get(index).filter(|_| fields.predicts) {
-            let rest = &self.scan.text.as_bytes()[at..];
-            let prefix = if rest.first() == Some(&b'"') {
-                &fields.prefixes[index].quoted
-            } else {
-                &fields.prefixes[index].bare
-            };
-            if prefix.starts(rest) {
-                if rest.first() != Some(&b'"') {
-                    self.scan.repair(at, FixKind::BareKey);
-                }
-                self.scan.pos = at + prefix.bytes.len();
-                fields.predicted += 1;
-                return Ok(Some((
-                    Scalar::Name(field.name.label()),
-                    &self.shape[field.node],
-                )));
-            }
+        let at = self.scan.pos;
+        let rest = &self.scan.text.as_bytes()[at..];
+        let Some(field) = fields.predictions.get(fields.predicted) else {
+            return self.unpredicted_field(fields);
+        };
+        if field.key.quoted.starts(rest) {
+            self.scan.pos = at + field.key.quoted.len();
+        } else if field.key.bare.starts(rest) {
+            self.scan.repair(at, FixKind::BareKey);
+            self.scan.pos = at + field.key.bare.len();
+        } else {
+            return self.unpredicted_field(fields);
         }
-        self.unpredicted_field(fields)
+        fields.predicted += 1;
+        Ok(Some((Scalar::Name(&field.name), &self.shape[field.node])))
     }
 
     #[inline(never)]
     fn unpredicted_field(
         &mut self,
         fields: &mut Fields<'a>,
-    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
+    ) -> Result<Option<KeyAndNode<'a>>, AlignError> {
         loop {
             let at = self.scan.pos;
             let key = self.scan.key()?;
@@ -146,28 +151,27 @@ impl<'a> Aligner<'a> {
                 return Ok(member);
             }
             if !self.scan.next_entry(false, b'}')? {
-                return self.close_fields(fields).map(|()| None);
+                self.close_fields(fields)?;
+                return Ok(None);
             }
         }
     }
 
+    /// The index of the field that `key` names.
     #[inline]
     fn field_of(&mut self, fields: &Fields<'a>, key: Text, at: usize) -> Option<usize> {
         let key = self.scan.get(key);
-        if fields
-            .object
-            .fields
-            .get(fields.predicted)
-            .is_some_and(|field| field.name.wire() == key)
-        {
+        let likely = fields.object.fields.get(fields.predicted);
+        if likely.is_some_and(|field| field.name.wire() == key) {
             return Some(fields.predicted);
         }
         match fields.object.find(key)? {
             Found::Exact(index) => Some(index),
-            Found::Restyled(index) => self.pass.converts.then(|| {
+            Found::Restyled(_) if !self.pass.converts => None,
+            Found::Restyled(index) => {
                 self.scan.note(at, FixKind::KeyStyle);
-                index
-            }),
+                Some(index)
+            }
         }
     }
 
@@ -177,51 +181,48 @@ impl<'a> Aligner<'a> {
         &mut self,
         fields: &mut Fields<'a>,
         index: usize,
-    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
+    ) -> Result<Option<KeyAndNode<'a>>, AlignError> {
         let field = &fields.object.fields[index];
+        let node = &self.shape[field.node];
         if fields.is_seen(index) {
-            fields.unusual.get_or_insert_default().repeats = true;
+            fields.unusual().repeats = true;
             self.scan.skip_value()?;
             return Ok(None);
         }
         fields.see(index);
-        let null_is_absent = field.absent == Absent::DefaultAsNull
-            || (field.absent == Absent::Null && self.pass.by_meaning);
-        if null_is_absent && self.take_none(&self.shape[field.node])? {
+        let null_is_absent = match field.absent {
+            Absent::DefaultAsNull => true,
+            Absent::Null => self.pass.fingerprints(),
+            _ => false,
+        };
+        if null_is_absent && self.take_none(node)? {
             return Ok(None);
         }
-        self.enter(|_| Segment::Key(field.name.wire().to_owned()));
-        Ok(Some((
-            Scalar::Name(field.name.label()),
-            &self.shape[field.node],
-        )))
+        self.enter_name(&field.name);
+        Ok(Some((Scalar::Name(field.name.label()), node)))
     }
 
+    /// `None` if the member was consumed here.
     fn unknown_member(
         &mut self,
         fields: &mut Fields<'a>,
-        key: Text,
+        written: Text,
         at: usize,
-    ) -> Result<Option<(Scalar<'a>, &'a Node)>, AlignError> {
-        self.enter(|this| Segment::Key(this.scan.get(key).to_owned()));
+    ) -> Result<Option<KeyAndNode<'a>>, AlignError> {
+        self.enter_key(written);
         match fields.object.rest {
-            Rest::Kept {
-                key: key_node,
-                value,
-            } => {
-                fields
-                    .unusual
-                    .get_or_insert_default()
-                    .hashes_from
-                    .get_or_insert(self.key_hashes.len());
-                let key = self.map_key(&self.shape[key_node], key, at)?;
-                self.remember_key(&self.shape[key_node], key);
+            Rest::Kept { key, value } => {
+                let key_node = &self.shape[key];
+                let open_keys = self.key_hashes.len();
+                fields.unusual().hashes_from.get_or_insert(open_keys);
+                let key = self.map_key(key_node, written, at)?;
+                self.remember_key(key_node, key);
                 return Ok(Some((key, &self.shape[value])));
             }
-            Rest::Ignored => {}
-            Rest::Refused { by_serde: false } if self.pass.as_serde => {}
+            Rest::Ignored if fields.has_seen_any() => {}
+            Rest::Ignored => fields.unusual().began_with_extra_key = true,
             Rest::Refused { .. } if self.log.is_none() => return Err(AlignError::SILENT),
-            Rest::Refused { .. } => self.unknown_key(fields, key)?,
+            Rest::Refused { .. } => self.report_unknown_key(fields, written)?,
         }
         self.leave();
         self.scan.skip_value()?;
@@ -229,27 +230,25 @@ impl<'a> Aligner<'a> {
     }
 
     #[cold]
-    fn unknown_key(&mut self, fields: &mut Fields<'a>, key: Text) -> Result<(), AlignError> {
-        let (all, key) = (&fields.object.fields, excerpt(self.scan.get(key)));
-        let meant = (0..all.len())
-            .find(|&index| !fields.is_seen(index) && resembles(&key, all[index].name.wire()));
-        let misspelt = &mut fields.unusual.get_or_insert_default().misspelt;
-        misspelt.extend(meant.filter(|index| !misspelt.contains(index)));
+    fn report_unknown_key(&mut self, fields: &mut Fields<'a>, key: Text) -> Result<(), AlignError> {
+        let object = fields.object;
+        let key = excerpt(self.scan.get(key));
+        let name = |index: usize| object.fields[index].name.wire();
+        let is_meant = |&index: &usize| !fields.is_seen(index) && resembles(&key, name(index));
+        let meant = (0..object.fields.len()).find(is_meant);
+        if let Some(index) = meant
+            && !fields.unusual().misspelt.contains(&index)
+        {
+            fields.unusual().misspelt.push(index);
+        }
         self.misfit_here(IssueKind::UnknownKey, || match meant {
-            Some(index) => format!("unknown key; expected \"{}\"", all[index].name.wire()),
-            None if all.is_empty() => "unknown key; expected none".to_owned(),
-            None => {
-                let keys: Vec<_> = all.iter().take(20).map(|field| field.name.wire()).collect();
-                format!(
-                    "unknown key; expected only {}{}",
-                    keys.join(", "),
-                    if all.len() > 20 { ", …" } else { "" }
-                )
-            }
+            Some(index) => format!("unknown key; expected \"{}\"", name(index)),
+            None if object.fields.is_empty() => "unknown key; expected none".to_owned(),
+            None => format!("unknown key; expected only {}", expected_keys(object)),
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn close_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), AlignError> {
         fields.done = true;
         if fields.predicted >= fields.object.required_end && fields.unusual.is_none() {
@@ -259,41 +258,67 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline(never)]
-    fn close_unusual_fields(&mut self, fields: &mut Fields<'a>) -> Result<(), AlignError> {
-        let object = fields.object;
-        for (index, field) in object.fields.iter().enumerate() {
-            if field.absent == Absent::Missing && !fields.is_seen(index) {
-                let is_misspelt = fields
-                    .unusual
-                    .as_ref()
-                    .is_some_and(|unusual| unusual.misspelt.contains(&index));
-                self.enter(|_| Segment::Key(field.name.wire().to_owned()));
-                self.missing(
-                    &self.shape[field.node],
-                    if is_misspelt {
-                        IssueKind::MisspeltKey
-                    } else {
-                        IssueKind::Missing
-                    },
-                )?;
-                self.leave();
-            }
-        }
-        let Some(unusual) = fields.unusual.take() else {
+    fn close_unusual_fields(&mut self, fields: &Fields<'a>) -> Result<(), AlignError> {
+        self.check_required_fields(fields)?;
+        let Some(unusual) = &fields.unusual else {
             return Ok(());
         };
-        let repeated = unusual
-            .hashes_from
-            .map(|from| self.repeated_hashes(from))
-            .unwrap_or_default();
-        if self.pass.checks && (unusual.repeats || !repeated.is_empty()) {
-            let kept = if let Rest::Kept { key, value } = object.rest {
-                Some((&self.shape[key], &self.shape[value]))
-            } else {
-                None
-            };
-            self.compare_repeated_keys(fields.start, Some(object), kept, &repeated)?;
+        if unusual.began_with_extra_key && !fields.has_seen_any() {
+            self.refuse_unrelated_object(fields.object)?;
         }
+        self.check_repeated_members(fields, unusual)
+    }
+
+    fn check_required_fields(&mut self, fields: &Fields<'a>) -> Result<(), AlignError> {
+        for (index, field) in fields.object.fields.iter().enumerate() {
+            if field.absent != Absent::Missing || fields.is_seen(index) {
+                continue;
+            }
+            let kind = match &fields.unusual {
+                Some(unusual) if unusual.misspelt.contains(&index) => IssueKind::MisspeltKey,
+                _ => IssueKind::Missing,
+            };
+            self.enter_name(&field.name);
+            self.missing(&self.shape[field.node], kind)?;
+            self.leave();
+        }
+        Ok(())
+    }
+
+    /// An object with only extra keys would be built empty, and all that it says would be lost.
+    #[cold]
+    fn refuse_unrelated_object(&mut self, object: &Object) -> Result<(), AlignError> {
+        // A required field has been reported as missing, and a type without fields expects no key.
+        if object.required > 0 || object.fields.is_empty() {
+            return Ok(());
+        }
+        self.misfit_here(IssueKind::UnknownKey, || {
+            let keys = expected_keys(object);
+            format!("expected some of the keys {keys}, got only others")
+        })
+    }
+
+    fn check_repeated_members(
+        &mut self,
+        fields: &Fields<'a>,
+        unusual: &Unusual,
+    ) -> Result<(), AlignError> {
+        let repeated = match unusual.hashes_from {
+            Some(from) => self.repeated_hashes(from),
+            None => Vec::new(),
+        };
+        if !self.pass.checks() || (!unusual.repeats && repeated.is_empty()) {
+            return Ok(());
+        }
+        let keys = KnownKeys {
+            object: Some(fields.object),
+            map: match fields.object.rest {
+                Rest::Kept { key, value } => Some((&self.shape[key], &self.shape[value])),
+                _ => None,
+            },
+            repeated: &repeated,
+        };
+        self.compare_repeated_keys(fields.start, &keys)?;
         Ok(())
     }
 }
