@@ -24,39 +24,52 @@ fn the_limits_are_settable_and_name_themselves() {
     assert!(error.to_string().contains("`Reader::max_bytes`"), "{error}");
 }
 
-/// The age that was read, or the layer and kind of the first issue.
-type Outcome = Result<u64, (Layer, IssueKind)>;
+/// The age that was read, or the layer that failed.
+type Outcome = Result<u64, Layer>;
 
-fn outcome(age: Result<u64, ParseError>) -> Outcome {
-    age.map_err(|error| (error.layer(), error.issues()[0].kind()))
-}
+const READ: Outcome = Ok(36);
+const CUT: Outcome = Err(Layer::Truncated);
+const BROKEN: Outcome = Err(Layer::Syntax);
 
 /// At this size, anything quadratic would not finish.
 #[test]
 fn degenerate_text_ends() {
     let answer = r#"{"name": "Ada", "age": 36}"#;
-    for unit in [
-        "{",
-        "[",
-        "[1] ",
-        "{x} ",
-        "} ",
-        "<",
-        "\"{",
-        "{/* ",
-        "[a, ",
-        " ",
-        "'",
-        "<think></think>",
-        r#"{"k": 1} "#,
-        answer,
+    let typed = |reply: String| match Person::parse_reply(reply) {
+        Ok(person) => Ok(person.age.into()),
+        Err(error) => Err(error.layer()),
+    };
+    let untyped = |reply: String| match Value::parse_reply(reply) {
+        Ok(json) => Ok(json["age"].as_u64().unwrap()),
+        Err(error) => Err(error.layer()),
+    };
+    // Each row has the outcomes with the noise before and after the answer, typed and then untyped.
+    for (unit, expected) in [
+        ("{", [READ, CUT, READ, CUT]),
+        ("[", [BROKEN; 4]),
+        ("[1] ", [READ; 4]),
+        ("{x} ", [READ; 4]),
+        ("} ", [READ; 4]),
+        ("<", [READ; 4]),
+        ("\"{", [BROKEN, CUT, BROKEN, CUT]),
+        ("{/* ", [CUT; 4]),
+        ("[a, ", [BROKEN, READ, BROKEN, READ]),
+        (" ", [READ; 4]),
+        ("'", [READ, READ, BROKEN, READ]),
+        ("<think></think>", [READ; 4]),
+        (r#"{"k": 1} "#, [READ, READ, BROKEN, BROKEN]),
+        (answer, [READ; 4]),
     ] {
         let noise = unit.repeat(200_000 / unit.len());
-        for reply in [format!("{noise}\n{answer}"), format!("{answer}\n{noise}")] {
-            let typed = Person::parse_reply(&reply).map(|person| person.age.into());
-            let untyped = Value::parse_reply(&reply).map(|json| json["age"].as_u64().unwrap());
-            println!("DEG {unit:?} {:?} {:?}", outcome(typed), outcome(untyped));
-        }
+        let before = || format!("{noise}\n{answer}");
+        let after = || format!("{answer}\n{noise}");
+        let outcomes = [
+            typed(before()),
+            typed(after()),
+            untyped(before()),
+            untyped(after()),
+        ];
+        assert_eq!(outcomes, expected, "{unit}");
     }
 }
 
@@ -109,7 +122,7 @@ fn backtracking_of_an_ordinary_size_is_read() {
 #[test]
 fn backtracking_that_would_not_end_is_refused() {
     let one_deep = [20, 60, 120].map(|depth| Expr::parse_reply(product(depth)).unwrap_err());
-    let many = format!("[{}]", vec![product(15); 200].join(","));
+    let many = format!("[{}]", vec![product(16); 8].join(","));
     let many = Vec::<Expr>::parse_reply(many).unwrap_err();
     for error in one_deep.into_iter().chain([many]) {
         assert_eq!(error.issues()[0].kind(), IssueKind::Uncheckable);

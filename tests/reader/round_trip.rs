@@ -61,7 +61,7 @@ fn scalar(rng: &mut Rng) -> Value {
 
 fn generated(rng: &mut Rng, depth: usize) -> Value {
     let len = rng.choice([0, 1, 1, 1, 2, 2, 3]).unwrap();
-    let part = |rng: &mut Rng| match depth > 0 && rng.u8(..4) == 0 {
+    let part = |rng: &mut Rng| match depth > 0 && rng.u8(..3) == 0 {
         true => generated(rng, depth - 1),
         false => scalar(rng),
     };
@@ -87,13 +87,10 @@ fn data(json: &Value) -> Value {
                 .collect()
         }
         Value::Array(items) => items.iter().map(data).collect(),
-        Value::Number(number) => json!(
-            number
-                .to_string()
-                .trim_end_matches(".0")
-                .parse::<i128>()
-                .map_or(number.to_string(), |whole| format!("integer {whole}"))
-        ),
+        Value::Number(number) => match number.as_f64() {
+            Some(float) if number.is_f64() && float.fract() == 0.0 => json!(float as i64),
+            _ => json.clone(),
+        },
         _ => json.clone(),
     }
 }
@@ -114,7 +111,7 @@ fn accepted<T: LlmOutput + Serialize + Debug>(replies: &[Value]) -> usize {
             validator.is_valid(&built),
             "{name} built {built} from {text}"
         );
-        // A fix changes the JSON on purpose, and a lone float rounds the one huge number.
+        // A fix changes the JSON on purpose, and `Scalar` has only a float for the huge number.
         let is_rounded = name.contains("Scalar") && text.contains("9007199254740993");
         if read.fixes.is_empty() && !is_rounded {
             assert_eq!(
@@ -142,7 +139,7 @@ macro_rules! check {
 
 #[test]
 fn what_is_accepted_is_what_the_reply_said() {
-    let mut replies: Vec<_> = seeds(4000).map(|mut rng| generated(&mut rng, 2)).collect();
+    let mut replies: Vec<_> = seeds(6000).map(|mut rng| generated(&mut rng, 2)).collect();
     replies.sort_by_cached_key(Value::to_string);
     replies.dedup();
     check!(
@@ -150,7 +147,7 @@ fn what_is_accepted_is_what_the_reply_said() {
         [
             Pair, Count, Sparse, Closed, Defaulted, Dated, Point, Marker, Choice, External, Internal,
             Adjacent, Partly, Scalar, Inline, Tree, Flat, FlatMap, Option<Count>, Vec<Pair>,
-            BTreeMap<u8, u8>, chrono::NaiveDate, Holder<Count>
+            BTreeMap<u8, u8>, chrono::NaiveDate, Holder<Sparse>
         ],
         [Value, Others]
     );

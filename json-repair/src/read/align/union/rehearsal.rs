@@ -141,6 +141,7 @@ impl<'a> Rehearsal<'a> {
         let Some((tag, items)) = items.split_first() else {
             return false;
         };
+        let tag = tag_name(tag);
         let Some(index) = index_of(names(variants), tag) else {
             return other.is_some() && is_identifier(tag) && items.len() <= 1;
         };
@@ -207,6 +208,7 @@ impl<'a> Rehearsal<'a> {
         let Some((_, name)) = members.iter().find(|(key, _)| is_name(tag, key)) else {
             return false;
         };
+        let name = tag_name(name);
         let Some(index) = index_of(names(variants), name) else {
             return other.is_some() && is_identifier(name);
         };
@@ -270,6 +272,16 @@ fn has_default(field: &Field) -> bool {
 /// Whether serde may build a struct from an object that lacks `field`.
 pub(super) fn can_be_absent(shape: &Shape, field: &Field) -> bool {
     field.absent != Absent::Missing || matches!(shape[field.node].kind, Kind::Option(..))
+}
+
+/// The name in a tag's value. An adjacent tag is read as an enum, so it can be `{"name": null}`.
+fn tag_name(value: &Buffered) -> &Buffered {
+    if let Buffered::Map(members) = value
+        && let [(name, Buffered::Null)] = members.as_slice()
+    {
+        return name;
+    }
+    value
 }
 
 fn is_identifier(value: &Buffered) -> bool {
