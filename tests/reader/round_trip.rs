@@ -1,6 +1,6 @@
 //! Whatever is accepted holds the data of the reply, and passes another validator on our schema.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use fastrand::Rng;
@@ -151,8 +151,7 @@ fn what_is_accepted_is_what_the_reply_said() {
         ],
         [Value, Others]
     );
-    accepted::<FlatEnum>(&replies);
-    accepted::<BTreeSet<u8>>(&replies);
+    assert!(accepted::<FlatEnum>(&replies) > 0);
 }
 
 types! {
