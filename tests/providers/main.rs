@@ -1,7 +1,15 @@
-//! Each wire format against a stand-in on loopback, with replies shaped as the vendors' SDKs type them.
+//! Each provider against a stand-in on loopback, with replies shaped as the vendors' SDKs type them.
 
 mod dialects;
-mod formats;
+mod errors;
+mod fixtures;
+mod limits;
+mod models;
+mod modes;
 mod ollama;
+mod probabilities;
+mod replies;
+mod requests;
+mod secrets;
 mod server;
 mod transport;

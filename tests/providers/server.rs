@@ -1,8 +1,10 @@
 //! A loopback server that can misbehave in ways an HTTP library would not let it.
 
+use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use json_repair::provider::HttpModel;
 use json_repair::{Client, Provider};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -32,8 +34,28 @@ pub fn status(code: u16, body: Value) -> Act {
     Act::Send(code, String::new(), body.to_string())
 }
 
+/// A response with this `error` member.
+pub fn error(code: u16, error: Value) -> Act {
+    status(code, json!({"error": error}))
+}
+
+/// An error that has only a message.
+pub fn complaint(code: u16, message: &str) -> Act {
+    error(code, json!({"message": message}))
+}
+
+pub fn raw(code: u16, headers: &str, body: &str) -> Act {
+    Act::Send(code, headers.to_owned(), body.to_owned())
+}
+
+pub fn events(events: &[Value]) -> Act {
+    let framed = |event| format!(": keep-alive\r\ndata: {event}\r\n\r\n");
+    Act::Events(events.iter().map(framed).collect())
+}
+
 pub fn chat(text: &str, finish: &str) -> Value {
-    json!({"choices": [{"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": text, "refusal": null}}]})
+    let message = json!({"role": "assistant", "content": text, "refusal": null});
+    json!({"choices": [{"index": 0, "finish_reason": finish, "message": message}]})
 }
 
 #[derive(Clone)]
@@ -44,6 +66,14 @@ pub struct Seen {
     pub connection: usize,
 }
 
+impl Seen {
+    /// The path and the query.
+    pub fn path(&self) -> &str {
+        self.head.split(' ').nth(1).unwrap()
+    }
+}
+
+type Socket = BufReader<TcpStream>;
 type Script = Arc<dyn Fn(usize, &Seen) -> Act + Send + Sync>;
 
 #[derive(Clone)]
@@ -70,7 +100,8 @@ impl Server {
             stall_began: Arc::default(),
             stall_ended: Arc::default(),
         };
-        let (serving, script): (_, Script) = (server.clone(), Arc::new(script));
+        let serving = server.clone();
+        let script: Script = Arc::new(script);
         tokio::spawn(async move {
             for connection in 0.. {
                 let (socket, _) = listener.accept().await.unwrap();
@@ -84,34 +115,10 @@ impl Server {
         server
     }
 
-    async fn serve(
-        self,
-        socket: TcpStream,
-        connection: usize,
-        script: Script,
-    ) -> std::io::Result<()> {
+    async fn serve(self, socket: TcpStream, connection: usize, script: Script) -> io::Result<()> {
         socket.set_nodelay(true)?;
         let mut socket = BufReader::new(socket);
-        loop {
-            let mut head = String::new();
-            while !head.ends_with("\r\n\r\n") {
-                if socket.read_line(&mut head).await? == 0 {
-                    return Ok(());
-                }
-            }
-            let mut body = vec![
-                0;
-                head.lines()
-                    .find_map(|line| line.strip_prefix("content-length: "))
-                    .map_or(0, |len| len.parse().unwrap())
-            ];
-            socket.read_exact(&mut body).await?;
-            let seen = Seen {
-                head,
-                body: serde_json::from_slice(&body).unwrap_or_default(),
-                text: String::from_utf8(body).unwrap(),
-                connection,
-            };
+        while let Some(seen) = read_request(&mut socket, connection).await? {
             let act = {
                 let mut all = self.seen.lock().unwrap();
                 all.push(seen.clone());
@@ -119,37 +126,21 @@ impl Server {
             };
             match act {
                 Act::Send(code, headers, body) => {
-                    socket
-                        .write_all(
-                            format!(
-                                "HTTP/1.1 {code} X\r\n{headers}content-length: {}\r\n\r\n{body}",
-                                body.len()
-                            )
-                            .as_bytes(),
-                        )
-                        .await?;
-                }
-                Act::Events(ref events) | Act::Lines(ref events) => {
-                    let kind = if matches!(act, Act::Lines(_)) {
-                        "application/x-ndjson"
-                    } else {
-                        "text/event-stream"
-                    };
-                    let head = format!(
-                        "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ntransfer-encoding: chunked\r\nconnection: close\r\n\r\n"
+                    let length = body.len();
+                    let response = format!(
+                        "HTTP/1.1 {code} X\r\n{headers}content-length: {length}\r\n\r\n{body}"
                     );
-                    socket.write_all(head.as_bytes()).await?;
-                    for byte in events.bytes() {
-                        socket
-                            .write_all(&[b'1', b'\r', b'\n', byte, b'\r', b'\n'])
-                            .await?;
-                    }
-                    return socket.write_all(b"0\r\n\r\n").await;
+                    socket.write_all(response.as_bytes()).await?;
+                }
+                Act::Events(events) => {
+                    return trickle(&mut socket, "text/event-stream", &events).await;
+                }
+                Act::Lines(lines) => {
+                    return trickle(&mut socket, "application/x-ndjson", &lines).await;
                 }
                 Act::HalfBody => {
-                    return socket
-                        .write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"choi")
-                        .await;
+                    let half = b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"choi";
+                    return socket.write_all(half).await;
                 }
                 Act::Reset => return socket.get_ref().set_zero_linger(),
                 Act::Stall => {
@@ -160,23 +151,69 @@ impl Server {
                 }
             }
         }
+        Ok(())
     }
 
     pub fn seen(&self) -> Vec<Seen> {
         self.seen.lock().unwrap().clone()
     }
 
+    /// The body of each request so far.
+    pub fn bodies(&self) -> Vec<Value> {
+        self.seen().into_iter().map(|seen| seen.body).collect()
+    }
+
+    /// `name` is `provider/model`, or just a provider, whose model is then `m`.
     pub fn provider(&self, name: &str) -> Provider {
-        Provider::new(format!("{name}/m"))
-            .unwrap()
-            .base_url(&self.url)
-            .api_key(KEY)
+        let provider = if name.contains('/') {
+            Provider::new(name)
+        } else {
+            Provider::new(format!("{name}/m"))
+        };
+        provider.unwrap().base_url(&self.url).api_key(KEY)
+    }
+
+    pub fn model(&self, name: &str) -> HttpModel {
+        self.provider(name).model().unwrap()
     }
 
     pub fn client(&self, name: &str) -> Client {
-        self.provider(name)
-            .build()
-            .unwrap()
-            .backoff(Duration::from_millis(1))
+        let client = self.provider(name).build().unwrap();
+        client.backoff(Duration::from_millis(1))
     }
+}
+
+/// Gives `None` once the client has hung up.
+async fn read_request(socket: &mut Socket, connection: usize) -> io::Result<Option<Seen>> {
+    let mut head = String::new();
+    while !head.ends_with("\r\n\r\n") {
+        if socket.read_line(&mut head).await? == 0 {
+            return Ok(None);
+        }
+    }
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: "));
+    let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+    socket.read_exact(&mut body).await?;
+    Ok(Some(Seen {
+        head,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+        text: String::from_utf8(body).unwrap(),
+        connection,
+    }))
+}
+
+/// Sends each byte of `body` as a chunk of its own.
+async fn trickle(socket: &mut Socket, content_type: &str, body: &str) -> io::Result<()> {
+    let head = format!(
+        "HTTP/1.1 200 OK\r\ncontent-type: {content_type}\r\nx-request-id: req_1\r\n\
+         transfer-encoding: chunked\r\nconnection: close\r\n\r\n"
+    );
+    socket.write_all(head.as_bytes()).await?;
+    for byte in body.bytes() {
+        let chunk = [b'1', b'\r', b'\n', byte, b'\r', b'\n'];
+        socket.write_all(&chunk).await?;
+    }
+    socket.write_all(b"0\r\n\r\n").await
 }

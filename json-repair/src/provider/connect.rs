@@ -1,5 +1,28 @@
+//! From the name of a model to the model.
+
+use super::spec::Spec;
 use crate::client::Client;
+use crate::model::Model;
 use crate::session::Error;
+
+/// The model that [`Client::connect`] would use for `provider/model`, for you to call or to wrap.
+///
+/// # Errors
+/// As for `Client::connect`.
+pub fn connect(model: impl AsRef<str>) -> Result<Box<dyn Model>, Error> {
+    let spec = Spec::parse(model.as_ref())?;
+    if spec.is_embedded() {
+        #[cfg(feature = "local")]
+        return Ok(Box::new(super::local::Local::new(spec.model)?));
+    } else {
+        #[cfg(feature = "http")]
+        return Ok(Box::new(
+            super::builder::Provider::from_env(model)?.model()?,
+        ));
+    }
+    #[cfg(not(all(feature = "local", feature = "http")))]
+    Err(spec.needs_feature())
+}
 
 impl Client {
     /// A client for `provider/model`, such as `ollama/smollm2` or `openrouter/vendor/model`.
@@ -11,36 +34,6 @@ impl Client {
     /// # Errors
     /// An unknown provider, one whose feature is off, a missing key or a malformed URL.
     pub fn connect(model: impl AsRef<str>) -> Result<Self, Error> {
-        match split(model.as_ref())? {
-            #[cfg(feature = "local")]
-            ("local", name) => Ok(Self::new(super::local::Local::new(name)?)),
-            #[cfg(not(feature = "local"))]
-            ("local", _) => Err(needs_feature("local", "local")),
-            #[cfg(feature = "http")]
-            _ => super::Provider::from_env(model)?.build(),
-            #[cfg(not(feature = "http"))]
-            (provider @ ("anthropic" | "gemini"), _) => Err(needs_feature(provider, provider)),
-            #[cfg(not(feature = "http"))]
-            (provider, _) => Err(needs_feature(provider, "openai")),
-        }
+        connect(model).map(Self::new)
     }
-}
-
-/// The provider and the model's name, which may hold more slashes.
-pub(super) fn split(model: &str) -> Result<(&str, &str), Error> {
-    let parts = model
-        .trim()
-        .split_once('/')
-        .filter(|(provider, name)| !provider.is_empty() && !name.is_empty());
-    parts.ok_or_else(|| {
-        Error::config(format!(
-            "{model:?} is not of the form \"provider/model\", such as \"ollama/smollm2\""
-        ))
-    })
-}
-
-pub(super) fn needs_feature(provider: &str, feature: &str) -> Error {
-    Error::config(format!(
-        "`{provider}/` models need json-repair's `{feature}` feature, which is off"
-    ))
 }

@@ -1,10 +1,15 @@
-//! Models behind HTTP: the presets, the builder, and the one transport that they share.
+//! A model behind HTTP, whatever its vendor: the settings, the one transport, and resending.
 
-mod builder;
+mod endpoint;
+mod memory;
 mod model;
-mod ollama;
 mod preset;
+mod rejection;
 mod secrets;
+mod settings;
 mod transport;
 
-pub use builder::Provider;
+pub use model::HttpModel;
+pub(super) use preset::{Api, Guard, Preset, Site, joined};
+pub(super) use settings::Settings;
+pub(super) use transport::{Connections, Transport};

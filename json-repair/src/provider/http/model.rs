@@ -1,49 +1,34 @@
-//! A wire format over the transport.
+//! The model that every HTTP provider is: it sends a request, gives way on what the request can do
+//! without, and explains what went wrong.
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
-use reqwest::Url;
-use reqwest::header::{HeaderMap, LOCATION};
-use serde_json::Value;
 
-use super::ollama;
+use super::endpoint::{Endpoint, Failure, Listener};
+use super::memory::Memory;
 use super::preset::Preset;
-use super::transport::{Framing, Transport, shown, wait_hint};
-use crate::model::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
-use crate::model::{Model, OnText};
-use crate::provider::wire::failure::{Failure, classify};
-use crate::provider::wire::{Draft, Undecoded, Wire};
+use super::rejection::{Head, Rejection};
+use crate::model::{ErrorKind, Finish, ModeSupport, Model, ModelError, OnText, Reply, Request};
+use crate::provider::wire::Delivery;
+use crate::source::{Message, Role};
 
-/// A reply that the server paused is resumed this often, and then counts as cut off.
-const MOST_CONTINUATIONS: usize = 16;
-
-pub(super) struct HttpModel {
-    pub name: String,
-    pub model: String,
-    pub preset: &'static Preset,
-    pub wire: &'static dyn Wire,
-    pub modes: &'static [ModeSupport],
-    /// For a whole response, and for a streamed one.
-    pub endpoints: [Url; 2],
-    pub body_fields: Option<Value>,
-    pub transport: Transport,
-}
-
-/// A response that ends the call early.
-enum Early {
-    Error(ModelError),
-    Reply(Reply),
-}
-
-impl From<ModelError> for Early {
-    fn from(error: ModelError) -> Self {
-        Self::Error(error)
-    }
+/// A [`Model`] behind HTTP, of any provider. [`Provider::model`](crate::Provider::model) makes one.
+///
+/// It neither retries nor repairs: that is the work of the [`Client`](crate::Client) around it.
+pub struct HttpModel {
+    name: String,
+    model: String,
+    preset: &'static Preset,
+    endpoint: Endpoint,
+    memory: Mutex<Memory>,
 }
 
 #[async_trait]
 impl Model for HttpModel {
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
-        self.call(request, None).await
+        self.call(request, Listener::new(None)).await
     }
 
     async fn stream(
@@ -51,11 +36,11 @@ impl Model for HttpModel {
         request: &Request,
         on_text: &mut OnText<'_>,
     ) -> Result<Reply, ModelError> {
-        self.call(request, Some(on_text)).await
+        self.call(request, Listener::new(Some(on_text))).await
     }
 
     fn modes(&self) -> &[ModeSupport] {
-        self.modes
+        self.endpoint.api.modes
     }
 
     fn name(&self) -> &str {
@@ -63,17 +48,114 @@ impl Model for HttpModel {
     }
 }
 
+impl fmt::Debug for HttpModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HttpModel")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
+}
+
 impl HttpModel {
+    pub(super) fn new(preset: &'static Preset, model: String, endpoint: Endpoint) -> Self {
+        Self {
+            name: format!("{}/{model}", preset.name),
+            model,
+            preset,
+            endpoint,
+            memory: Mutex::default(),
+        }
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     async fn call(
         &self,
         request: &Request,
-        on_text: Option<&mut OnText<'_>>,
+        mut listener: Listener<'_, '_>,
     ) -> Result<Reply, ModelError> {
-        let mut reply = match self.exchanges(request, on_text).await {
-            Ok(reply) | Err(Early::Reply(reply)) => reply,
-            Err(Early::Error(error)) => return Err(error),
+        self.check_mode(request)?;
+        if let Some(guard) = &self.endpoint.api.guard {
+            guard.before(&self.endpoint.transport, request).await?;
+        }
+        let mut reply = match self.negotiate(request, &mut listener).await {
+            Ok((reply, head)) => self.check_not_swallowed(request, reply, &head)?,
+            Err(Failure::Broken(error)) => return Err(error),
+            Err(Failure::Rejected(rejection)) => match rejection.diagnosis.complaint.as_reply() {
+                Some(reply) => reply,
+                None => return Err(self.explain(request, &rejection).await),
+            },
         };
-        let secrets = &self.transport.secrets;
+        self.keep_secrets(request, &mut reply)?;
+        reply.usage = reply.usage + self.memory().take_unreported();
+        listener.catch_up(&reply.text);
+        Ok(reply)
+    }
+
+    /// A format that has no field for a mode would drop it without a word.
+    fn check_mode(&self, request: &Request) -> Result<(), ModelError> {
+        let mode = request.mode;
+        if self.modes().iter().any(|offered| offered.mode() == mode) {
+            return Ok(());
+        }
+        let message = format!("{} has no {mode} mode", self.name);
+        Err(ModelError::new(ErrorKind::ModeRejected, message))
+    }
+
+    /// Sends the request, and again for as long as a choice of ours may be what the server rejects.
+    async fn negotiate(
+        &self,
+        request: &Request,
+        listener: &mut Listener<'_, '_>,
+    ) -> Result<(Reply, Head), Failure> {
+        let wire = &*self.endpoint.api.wire;
+        let mut call = self.memory().plan(wire, request, listener.delivery());
+        let planned = call.extras.clone();
+        loop {
+            let rejection = match self.endpoint.answer(&call, listener).await {
+                Ok(answer) => {
+                    self.memory().note_taken(&call, &planned);
+                    return Ok(answer);
+                }
+                Err(Failure::Rejected(rejection)) => rejection,
+                Err(broken) => return Err(broken),
+            };
+            let is_about_reply = rejection.diagnosis.complaint.as_reply().is_some();
+            if is_about_reply || !self.memory().concede(wire, &mut call, &rejection.diagnosis) {
+                return Err(Failure::Rejected(rejection));
+            }
+            if listener.has_heard() {
+                // Only the client can tell the listener that the answer starts again.
+                return Err(self.error(ErrorKind::Unavailable, &rejection).into());
+            }
+            tracing::debug!(model = self.name, "sending again in a plainer form");
+        }
+    }
+
+    fn check_not_swallowed(
+        &self,
+        request: &Request,
+        reply: Reply,
+        head: &Head,
+    ) -> Result<Reply, ModelError> {
+        let mut memory = self.memory();
+        if memory.blames_mode(request, &reply) {
+            memory.note_swallowed(request.mode, reply.usage);
+            let address = self.endpoint.address();
+            let message = format!("{address} gives an empty reply in {} mode", request.mode);
+            return Err(head.stamp(ModelError::new(ErrorKind::ModeRejected, message)));
+        }
+        if !reply.text.trim().is_empty() {
+            memory.note_answered(request);
+        }
+        Ok(reply)
+    }
+
+    /// Reports and errors quote replies, so a reply must hold no key.
+    fn keep_secrets(&self, request: &Request, reply: &mut Reply) -> Result<(), ModelError> {
+        let secrets = &self.endpoint.transport.secrets;
         if let Finish::Refused(why)
         | Finish::Filtered(why)
         | Finish::Malformed(why)
@@ -81,178 +163,83 @@ impl HttpModel {
         {
             *why = secrets.clean(why);
         }
-        if secrets.occur_in(&reply.text) && !secrets.occur_in(&request.prompt()) {
-            // Reports and errors quote replies, and a reply with the key blanked would be a wrong value.
+        reply.model.take_if(|model| secrets.has_key(model));
+        reply.id.take_if(|id| secrets.has_key(id));
+        // With the key blanked out, the text would give a wrong value.
+        if secrets.has_key(&reply.text) && !secrets.has_key(&request.prompt()) {
             return Err(ModelError::other(format_args!(
                 "the reply from {} holds the API key, so it was discarded",
-                shown(&self.endpoints[0])
+                self.endpoint.address()
             )));
         }
-        Ok(reply)
+        Ok(())
     }
 
-    async fn exchanges(
-        &self,
-        request: &Request,
-        mut on_text: Option<&mut OnText<'_>>,
-    ) -> Result<Reply, Early> {
-        let (url, is_ollama) = (&self.endpoints[0], self.preset.name == "ollama");
-        if is_ollama {
-            ollama::check_attachments(&self.transport, url, &self.model, request).await?;
-        }
-        let mut draft = Draft::default();
-        for _ in 0..=MOST_CONTINUATIONS {
-            let earlier = std::mem::take(&mut draft.usage);
-            draft.finish = None;
-            self.exchange(request, &mut draft, on_text.as_deref_mut())
-                .await?;
-            draft.usage = draft.usage + earlier;
-            if draft.resume.is_none() {
-                break;
-            }
-        }
-        // Under another provider's name, Ollama shows itself only in its answer.
-        if draft.is_from_ollama && !is_ollama {
-            ollama::check_attachments(&self.transport, url, &self.model, request).await?;
-        }
-        if draft.is_from_ollama || is_ollama {
-            ollama::check_context(&self.transport, url, &self.model, request, &mut draft).await?;
-        }
-        let no_finish = || {
-            ModelError::new(
-                ErrorKind::Unavailable,
-                format!("the answer from {} ended with no finish reason", shown(url)),
-            )
+    async fn explain(&self, request: &Request, rejection: &Rejection) -> ModelError {
+        let kind = if rejection.diagnosis.may_be_schema_or_input() {
+            self.blame_schema_or_input(request).await
+        } else {
+            rejection.kind()
         };
-        Ok(draft.into_reply().ok_or_else(no_finish)?)
+        self.error(kind, rejection)
     }
 
-    async fn exchange(
-        &self,
-        request: &Request,
-        draft: &mut Draft,
-        mut on_text: Option<&mut OnText<'_>>,
-    ) -> Result<(), Early> {
-        let (wire, url) = (self.wire, &self.endpoints[usize::from(on_text.is_some())]);
-        let mut body = wire.body(&self.model, request, on_text.is_some());
-        self.body_fields
-            .iter()
-            .chain(&draft.resume.take())
-            .for_each(|fields| body.merge(fields));
-        let mut response = self
-            .transport
-            .send(url, Some(body.to_bytes(request.text_len())))
-            .await?;
-
-        let status = response.status();
-        let mut take = |json: &str| {
-            let answer = |draft: &'_ Draft| {
-                if request.mode == Mode::Tool {
-                    draft.arguments.len()
-                } else {
-                    draft.text.len()
-                }
-            };
-            let before = answer(draft);
-            wire.decode(json, draft)
-                .map_err(|undecoded| self.undecoded(undecoded, json, request.mode))?;
-            let text = if request.mode == Mode::Tool {
-                &draft.arguments
-            } else {
-                &draft.text
-            };
-            if let Some(on_text) = on_text.as_mut().filter(|_| text.len() > before) {
-                on_text(&text[before..]);
+    /// A rejected schema can end a job, so one bad input must not pass for it.
+    async fn blame_schema_or_input(&self, request: &Request) -> ErrorKind {
+        if self.memory().has_answered(request) {
+            return ErrorKind::Rejected;
+        }
+        if request.attachments.is_empty() {
+            return ErrorKind::SchemaRejected;
+        }
+        // The schema alone, with room for next to no output, shows which of the two it is.
+        let mut probe = request.clone();
+        probe.messages = vec![Message::new(Role::User, "Answer in JSON.")];
+        probe.attachments.clear();
+        probe.token_probabilities = None;
+        probe.max_output_tokens = Some(16);
+        let wire = &*self.endpoint.api.wire;
+        let call = self.memory().plan(wire, &probe, Delivery::Whole);
+        match self.endpoint.answer(&call, &mut Listener::new(None)).await {
+            Ok(_) => {
+                self.memory().note_answered(request);
+                ErrorKind::Rejected
             }
-            Ok::<_, Early>(draft.is_over)
-        };
-        if let Some(framing) = Framing::of(&response).filter(|_| status.is_success()) {
-            return self.transport.events(response, framing, take).await;
+            Err(Failure::Rejected(again)) if again.diagnosis.may_be_schema_or_input() => {
+                ErrorKind::SchemaRejected
+            }
+            Err(Failure::Rejected(other)) => other.kind(),
+            Err(Failure::Broken(error)) => error.kind(),
         }
-        let bytes = self.transport.bytes(&mut response).await;
-        if !status.is_success() {
-            // The status says enough even if the body broke off.
-            return Err(self.failure(
-                status.as_u16(),
-                response.headers(),
-                &String::from_utf8_lossy(&bytes.unwrap_or_default()),
-                request.mode,
-            ));
-        }
-        let not_text = |_| {
-            ModelError::new(
-                ErrorKind::Unavailable,
-                format!("the answer from {} is not UTF-8", shown(url)),
-            )
-        };
-        take(str::from_utf8(&bytes?).map_err(not_text)?).map(drop)
     }
 
-    fn undecoded(&self, undecoded: Undecoded, json: &str, mode: Mode) -> Early {
-        let (url, secrets) = (shown(&self.endpoints[0]), &self.transport.secrets);
-        let message = match undecoded {
-            Undecoded::Error => return self.failure(200, &HeaderMap::new(), json, mode),
-            Undecoded::Aborted(reason) => format!("{url} gave up while generating: {reason}"),
-            Undecoded::Malformed => {
-                format!(
-                    "the answer from {url} is not the JSON of its API: {}",
-                    secrets.clean(json)
-                )
-            }
-        };
-        ModelError::new(ErrorKind::Unavailable, message).into()
+    fn error(&self, kind: ErrorKind, rejection: &Rejection) -> ModelError {
+        let mut message = format!(
+            "{} answered {}: {}",
+            self.endpoint.address(),
+            rejection.head.status,
+            rejection.message
+        );
+        if let Some(advice) = self.advice(kind, rejection) {
+            message = format!("{message}; {advice}");
+        }
+        rejection.head.stamp(ModelError::new(kind, message))
     }
 
-    fn failure(&self, status: u16, headers: &HeaderMap, body: &str, mode: Mode) -> Early {
-        let (mut kind, message, wait) = match classify(status, body, mode) {
-            Failure::Reply(reply) => return Early::Reply(reply),
-            Failure::Error {
-                kind,
-                message,
-                wait,
-            } => (kind, self.transport.secrets.clean(&message), wait),
-        };
-        match headers.get("x-should-retry").map(|value| value.as_bytes()) {
-            Some(b"true") if !kind.is_transient() && kind != ErrorKind::Quota => {
-                kind = ErrorKind::Unavailable
-            }
-            Some(b"false") if kind.is_transient() => kind = ErrorKind::Other,
-            _ => {}
+    fn advice(&self, kind: ErrorKind, rejection: &Rejection) -> Option<String> {
+        if rejection.is_redirect() {
+            let advice =
+                "a redirect to another host is not followed, so give its address as the base URL";
+            return Some(advice.to_owned());
         }
-        let advice = match kind {
-            _ if headers.contains_key(LOCATION) && status < 400 => {
-                kind = ErrorKind::Config;
-                "a redirect to another host is not followed, so give its address as the base URL"
-                    .to_owned()
-            }
+        Some(match kind {
             ErrorKind::Auth => format!("check the key ({})", self.preset.key_vars.join(" or ")),
             ErrorKind::Quota => "the account is out of credit or quota".to_owned(),
             ErrorKind::NotFound => {
                 format!("check the model's name ({:?}) and the base URL", self.model)
             }
-            ErrorKind::ContextFull if self.preset.name == "ollama" => {
-                ollama::CONTEXT_ADVICE.to_owned()
-            }
-            ErrorKind::ContextFull => {
-                "shorten the text or use a model with a larger context".to_owned()
-            }
-            _ => String::new(),
-        };
-        let advice = if advice.is_empty() {
-            advice
-        } else {
-            format!("; {advice}")
-        };
-        let error = ModelError::new(
-            kind,
-            format!(
-                "{} answered {status}: {message}{advice}",
-                shown(&self.endpoints[0])
-            ),
-        );
-        match wait_hint(headers).or(wait) {
-            Some(wait) => error.with_retry_after(wait).into(),
-            None => error.into(),
-        }
+            ErrorKind::ContextFull => self.endpoint.api.context_advice.to_owned(),
+            _ => return None,
+        })
     }
 }

@@ -1,55 +1,188 @@
 //! Keeps keys out of everything that can be printed.
 
-/// Shorter ones are placeholders such as `none`, which ordinary text contains.
-const SHORTEST_IN_REPLIES: usize = 12;
+use std::cmp::Reverse;
+use std::error::Error as StdError;
+use std::sync::OnceLock;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use percent_encoding::percent_decode_str;
+use regex_automata::meta::Regex;
+use reqwest::Url;
+
+use crate::model::ModelError;
+
+/// Hiding anything shorter would garble every message.
+const SHORTEST_SECRET: usize = 4;
+/// Shorter keys are placeholders such as `none`, which an ordinary reply may contain.
+const SHORTEST_KEY: usize = 12;
 const LONGEST_MESSAGE: usize = 400;
 
 #[derive(Default)]
 pub(super) struct Secrets {
-    /// Hidden in errors.
-    all: Vec<String>,
+    /// These are hidden in errors.
+    all: Finder,
     /// Those of them that are credentials, which no reply may hold.
-    keys: Vec<String>,
+    keys: Finder,
 }
 
 impl Secrets {
-    /// `value` is a key, or a header's value such as `Bearer <key>`.
-    pub fn add(&mut self, value: &str, is_key: bool) {
-        let Some(secret) = value
-            .split_whitespace()
-            .last()
-            .filter(|secret| secret.len() >= 4)
-        else {
-            return;
-        };
-        // A server may echo it inside JSON or a URL.
-        let escaped = secret
-            .replace('/', "%2F")
-            .replace('+', "%2B")
-            .replace('=', "%3D");
-        self.all
-            .extend([secret.to_owned(), secret.replace('/', r"\/"), escaped]);
-        self.keys
-            .extend((is_key && secret.len() >= SHORTEST_IN_REPLIES).then(|| secret.to_owned()));
+    /// The password and the query of a base URL.
+    pub fn of_url(url: &Url) -> Self {
+        let mut secrets = Self::default();
+        if let Some(password) = url.password() {
+            let user = percent_decode_str(url.username()).decode_utf8_lossy();
+            let password = percent_decode_str(password).decode_utf8_lossy();
+            secrets.add_key(&password);
+            // This is how it travels, and so how a server would echo it.
+            secrets.add_key(&STANDARD.encode(format!("{user}:{password}")));
+        }
+        for (name, value) in url.query_pairs() {
+            secrets.add(&format!("{name}={value}"));
+            if names_a_key(&name) {
+                secrets.add_key(&value);
+            }
+        }
+        secrets
+    }
+
+    /// The value may start with a scheme, as in `Bearer <key>`.
+    pub fn add_header(&mut self, name: &str, value: &str) {
+        let secret = value.split_whitespace().last().unwrap_or_default();
+        if names_a_key(name) {
+            self.add_key(secret);
+        } else {
+            self.add(secret);
+        }
+    }
+
+    fn add(&mut self, secret: &str) {
+        if secret.len() >= SHORTEST_SECRET {
+            self.all.texts.push(secret.to_owned());
+        }
+    }
+
+    fn add_key(&mut self, key: &str) {
+        self.add(key);
+        if key.len() >= SHORTEST_KEY {
+            self.keys.texts.push(key.to_owned());
+        }
+    }
+
+    pub fn has_key(&self, text: &str) -> bool {
+        self.keys.is_in(text)
     }
 
     /// A server's words, fit for an error: no secret, one line, and short.
     pub fn clean(&self, text: &str) -> String {
-        let hidden = self.all.iter().fold(text.to_owned(), |text, secret| {
-            text.replace(secret, "[hidden]")
-        });
-        let one_line = hidden
-            .split(|c: char| c.is_whitespace() || c.is_control())
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join(" ");
-        match one_line.char_indices().nth(LONGEST_MESSAGE) {
-            Some((end, _)) => format!("{}…", &one_line[..end]),
-            None => one_line,
+        let hidden = self.hide(text);
+        let words = hidden.split(|c: char| c.is_whitespace() || c.is_control());
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let mut line = words.join(" ");
+        if let Some((end, _)) = line.char_indices().nth(LONGEST_MESSAGE) {
+            line.truncate(end);
+            line.push('…');
         }
+        line
     }
 
-    pub fn occur_in(&self, text: &str) -> bool {
-        self.keys.iter().any(|key| text.contains(key))
+    fn hide(&self, text: &str) -> String {
+        if !self.all.is_in(text) {
+            return text.to_owned();
+        }
+        let mut hidden = String::new();
+        let mut from = 0;
+        for found in self.all.regex().find_iter(text) {
+            hidden.push_str(&text[from..found.start()]);
+            hidden.push_str("[hidden]");
+            from = found.end();
+        }
+        hidden + &text[from..]
+    }
+
+    /// `error` itself if it shows no secret, so that it can be downcast, or else its cleaned words.
+    pub fn clean_source(
+        &self,
+        error: impl StdError + Send + Sync + 'static,
+    ) -> Box<dyn StdError + Send + Sync> {
+        let shows_secret = |link: &(dyn StdError + 'static)| {
+            let printed = format!("{link} {link:?}");
+            self.all.is_in(&printed)
+        };
+        if !chain(&error).any(shows_secret) {
+            return Box::new(error);
+        }
+        let messages: Vec<_> = chain(&error).map(ToString::to_string).collect();
+        Box::new(ModelError::other(self.clean(&messages.join(": "))))
+    }
+
+    /// The cleaned words of the innermost cause, which says the most.
+    pub fn root_cause(&self, error: &(dyn StdError + 'static)) -> String {
+        let root = chain(error).last().unwrap_or(error);
+        self.clean(&root.to_string())
+    }
+}
+
+fn chain<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
+fn names_a_key(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let words = ["auth", "key", "token", "secret", "password", "sig"];
+    words.iter().any(|word| name.contains(word))
+}
+
+/// Finds any of some texts, however a server has escaped it.
+#[derive(Default)]
+struct Finder {
+    texts: Vec<String>,
+    regex: OnceLock<Regex>,
+}
+
+impl Finder {
+    /// The regex is slow to build, and only a text that may hold an escape needs it.
+    fn is_in(&self, text: &str) -> bool {
+        if text.contains(['\\', '%', '&', '+']) {
+            return self.regex().is_match(text);
+        }
+        self.texts.iter().any(|secret| text.contains(secret))
+    }
+
+    fn regex(&self) -> &Regex {
+        self.regex.get_or_init(|| {
+            // One text may start with another, and the first pattern that matches wins.
+            let mut texts: Vec<_> = self.texts.iter().collect();
+            texts.sort_by_key(|text| Reverse(text.len()));
+            let pattern_of = |text: &String| text.chars().map(spellings).collect::<String>();
+            let patterns: Vec<_> = texts.into_iter().map(pattern_of).collect();
+            Regex::builder()
+                .configure(Regex::config().nfa_size_limit(None))
+                .build_many(&patterns)
+                .expect("every character is escaped")
+        })
+    }
+}
+
+/// A pattern for `c` as it is, or escaped for JSON, a URL or by number for HTML, once or several times over.
+fn spellings(c: char) -> String {
+    const BACKSLASHES: &str = r"(?:\\|%(?:25)*5c)+";
+    let code = u32::from(c);
+    let mut json = String::new();
+    for unit in c.encode_utf16(&mut [0; 2]) {
+        json += &format!("{BACKSLASHES}u{unit:04x}");
+    }
+    let mut url = String::new();
+    for byte in c.encode_utf8(&mut [0; 4]).bytes() {
+        url += &format!("%(?:25)*{byte:02x}");
+    }
+    let usual = format!(r"\x{{{code:x}}}|(?i-u:{json}|{url}|&#x0*{code:x};|&#0*{code};)");
+    match c {
+        '/' | '"' | '\'' | '\\' => format!("(?:(?i-u:{BACKSLASHES})?(?:{usual}))"),
+        // A query may write a space as a plus.
+        ' ' => format!(r"(?:{usual}|\+)"),
+        _ => format!("(?:{usual})"),
     }
 }

@@ -1,21 +1,25 @@
-//! HTTP for every provider: connections, time-outs, redirects and the cap on a body. Retries are the client's.
+//! HTTP for every provider: connections, time-outs, redirects and the cap on a body. Retries are
+//! the client's.
 
+use std::error::Error as StdError;
 use std::io;
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use futures_timer::Delay;
-use futures_util::{AsyncBufReadExt, StreamExt, TryStreamExt, future::select, stream};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
-use reqwest::{Method, Response, Url, redirect};
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{AsyncBufReadExt, StreamExt, TryStreamExt};
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use reqwest::{ClientBuilder, Response, Url, redirect};
 use sse_stream::SseByteStream;
 
 use super::secrets::Secrets;
 use crate::model::{ErrorKind, ModelError};
-use crate::provider::wire::failure::seconds;
+
+const MOST_REDIRECTS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
+pub(in crate::provider) struct Limits {
     pub connect_timeout: Duration,
     pub timeout: Duration,
     pub max_body_bytes: usize,
@@ -31,17 +35,18 @@ impl Default for Limits {
     }
 }
 
-pub(super) enum Connections {
-    Own(Option<Box<reqwest::ClientBuilder>>),
+pub(in crate::provider) enum Connections {
+    /// We make the client, from the user's builder if there is one.
+    Own(Option<Box<ClientBuilder>>),
     Given(reqwest::Client),
 }
 
-pub(super) struct Transport {
-    /// Made at the first request, because loading certificates is I/O.
+pub(in crate::provider) struct Transport {
+    /// It is made at the first request, because loading certificates is I/O.
     client: OnceLock<Result<reqwest::Client, ModelError>>,
-    builder: Mutex<Option<Box<reqwest::ClientBuilder>>>,
+    builder: Mutex<Option<Box<ClientBuilder>>>,
     headers: HeaderMap,
-    pub secrets: Secrets,
+    pub(super) secrets: Secrets,
     limits: Limits,
 }
 
@@ -50,49 +55,8 @@ pub(super) fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 
-/// The wait that the response's headers ask for.
-pub(super) fn wait_hint(headers: &HeaderMap) -> Option<Duration> {
-    let text = |name| headers.get(name)?.to_str().ok();
-    let until = |date| {
-        Some(
-            httpdate::parse_http_date(date)
-                .ok()?
-                .duration_since(SystemTime::now())
-                .unwrap_or_default(),
-        )
-    };
-    let millis = text("retry-after-ms")
-        .and_then(seconds)
-        .map(|wait| wait / 1000);
-    millis.or_else(|| {
-        text(RETRY_AFTER.as_str()).and_then(|after| seconds(after).or_else(|| until(after)))
-    })
-}
-
-/// How a streamed response marks off its events.
-#[derive(Clone, Copy)]
-pub(super) enum Framing {
-    ServerSent,
-    Lines,
-}
-
-impl Framing {
-    /// `None` for a response that is not streamed.
-    pub fn of(response: &Response) -> Option<Self> {
-        let kind = response.headers().get(CONTENT_TYPE)?.as_bytes();
-        let known = [
-            ("text/event-stream", Self::ServerSent),
-            ("application/x-ndjson", Self::Lines),
-        ];
-        known
-            .into_iter()
-            .find(|(name, _)| kind.starts_with(name.as_bytes()))
-            .map(|(_, framing)| framing)
-    }
-}
-
 impl Transport {
-    pub fn new(
+    pub(super) fn new(
         connections: Connections,
         headers: HeaderMap,
         secrets: Secrets,
@@ -111,170 +75,166 @@ impl Transport {
         }
     }
 
-    fn connect(&self, url: &Url) -> Result<reqwest::Client, ModelError> {
-        let own = || {
-            let builder = reqwest::Client::builder();
-            let is_loopback = matches!(
-                url.host_str(),
-                Some("localhost" | "127.0.0.1" | "[::1]" | "0.0.0.0")
-            );
-            if is_loopback && url.scheme() == "http" {
-                builder.no_proxy().tls_certs_only([])
-            } else {
-                builder
-            }
-        };
-        let given = self
-            .builder
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
-        let same_origin = redirect::Policy::custom(|hop| match hop.previous() {
-            [first, ..] if first.origin() == hop.url().origin() && hop.previous().len() < 5 => {
-                hop.follow()
-            }
-            _ => hop.stop(),
-        });
-        let builder = given
-            .map_or_else(own, |builder| *builder)
-            .redirect(same_origin)
-            .connect_timeout(self.limits.connect_timeout);
-        builder.build().map_err(|error| {
-            ModelError::new(
-                ErrorKind::Config,
-                format!("cannot set up HTTP: {}", self.root_cause(&error)),
-            )
-        })
-    }
-
     /// A POST of `body`, or a GET without one.
     pub async fn send(&self, url: &Url, body: Option<Vec<u8>>) -> Result<Response, ModelError> {
-        let client = self
-            .client
-            .get_or_init(|| self.connect(url))
-            .as_ref()
-            .map_err(Clone::clone)?;
+        let client = match self.client.get_or_init(|| self.make_client(url)) {
+            Ok(client) => client,
+            Err(error) => return Err(error.clone()),
+        };
         let request = match body {
-            Some(body) => client.request(Method::POST, url.clone()).body(body),
+            Some(body) => client.post(url.clone()).body(body),
             None => client.get(url.clone()),
         };
-        request
+        let request = request
             .headers(self.headers.clone())
-            .timeout(self.limits.timeout)
-            .send()
-            .await
-            .map_err(|error| self.broken(url, error))
+            .timeout(self.limits.timeout);
+        let sent = request.send().await;
+        sent.map_err(|error| self.broken(url, error))
     }
 
-    fn root_cause(&self, error: &dyn std::error::Error) -> String {
-        let root = std::iter::successors(Some(error), |error| error.source())
-            .last()
-            .unwrap_or(error);
-        self.secrets.clean(&root.to_string())
-    }
-
-    fn broken(&self, url: &Url, error: reqwest::Error) -> ModelError {
-        let error = error.without_url();
-        let (url, cause) = (shown(url), self.root_cause(&error));
-        let (kind, message) = if error.is_connect() {
-            (
-                ErrorKind::Unreachable,
-                format!(
-                    "cannot connect to {url}: {cause}; is the server running, and is this its address?"
-                ),
-            )
-        } else if error.is_timeout() {
-            (
-                ErrorKind::Timeout,
-                format!(
-                    "{url} timed out after {:?}; `Provider::timeout` raises the limit",
-                    self.limits.timeout
-                ),
-            )
-        } else {
-            (
-                ErrorKind::Unavailable,
-                format!("the connection to {url} broke: {cause}"),
-            )
-        };
-        ModelError::new(kind, message)
-    }
-
-    /// The next bytes of a body of which `total` have come.
-    async fn chunk(
-        &self,
-        response: &mut Response,
-        total: &mut usize,
-    ) -> Result<Option<bytes::Bytes>, ModelError> {
-        let chunk = response
-            .chunk()
-            .await
-            .map_err(|error| self.broken(response.url(), error))?;
-        *total += chunk.as_ref().map_or(0, bytes::Bytes::len);
-        if *total > self.limits.max_body_bytes {
-            let (url, most) = (shown(response.url()), self.limits.max_body_bytes);
-            return Err(ModelError::other(format_args!(
-                "the answer from {url} is past the limit of {most} bytes; `Provider::max_body_bytes` raises it"
-            )));
-        }
-        Ok(chunk)
-    }
-
-    pub async fn bytes(&self, response: &mut Response) -> Result<Vec<u8>, ModelError> {
-        let announced = response.content_length().unwrap_or(0).min(1 << 20) as usize;
-        let (mut body, mut total) = (Vec::with_capacity(announced), 0);
-        while let Some(chunk) = self.chunk(response, &mut total).await? {
+    /// The whole body of a response.
+    pub async fn bytes(&self, response: Response) -> Result<Vec<u8>, ModelError> {
+        let mut body = Vec::new();
+        let mut chunks = self.chunks(response);
+        while let Some(chunk) = chunks.try_next().await? {
             body.extend_from_slice(&chunk);
         }
         Ok(body)
     }
 
-    /// Hands over the data of each event, until `take` says that it was the last.
-    pub async fn events<E: From<ModelError>>(
-        &self,
-        response: Response,
-        framing: Framing,
-        mut take: impl FnMut(&str) -> Result<bool, E>,
-    ) -> Result<(), E> {
-        let chunks = stream::try_unfold((response, 0), |(mut response, mut total)| async move {
-            Ok::<_, ModelError>(
-                self.chunk(&mut response, &mut total)
-                    .await?
-                    .map(|chunk| (chunk, (response, total))),
-            )
-        })
-        .boxed();
-        let mut events = match framing {
-            Framing::ServerSent => SseByteStream::new(chunks)
+    /// The data of each event of a response. One that is not streamed is a single event.
+    pub(super) fn events(&self, response: Response) -> BoxStream<'_, Result<String, ModelError>> {
+        let content_type = response.headers().get(CONTENT_TYPE);
+        let is = |name: &str| {
+            content_type.is_some_and(|value| value.as_bytes().starts_with(name.as_bytes()))
+        };
+        if is("text/event-stream") {
+            SseByteStream::new(self.chunks(response))
                 .map_ok(|event| event.data.unwrap_or_default())
                 .map_err(|error| match &error {
                     sse_stream::Error::Body(cause) => self.in_stream(&**cause),
                     _ => self.in_stream(&error),
                 })
-                .boxed(),
-            Framing::Lines => (chunks.map_err(io::Error::other).into_async_read().lines())
-                .map_err(|error| {
-                    error
-                        .get_ref()
-                        .map_or_else(|| self.in_stream(&error), |cause| self.in_stream(cause))
+                .boxed()
+        } else if is("application/x-ndjson") {
+            let chunks = self.chunks(response).map_err(io::Error::other);
+            let lines = chunks.into_async_read().lines();
+            lines
+                .map_err(|error| match error.get_ref() {
+                    Some(cause) => self.in_stream(cause),
+                    None => self.in_stream(&error),
                 })
-                .boxed(),
-        };
-        while let Some(data) = events.try_next().await? {
-            if !data.trim().is_empty() && take(&data)? {
-                // Reading to the end frees the connection for reuse, but the reply need not wait long for that.
-                select(events.next(), Delay::new(Duration::from_millis(100))).await;
-                break;
-            }
+                .boxed()
+        } else {
+            stream::once(self.text(response)).boxed()
         }
-        Ok(())
     }
 
-    /// Our own error, which the framing passed on, or else the framing's.
-    fn in_stream(&self, error: &(dyn std::error::Error + 'static)) -> ModelError {
-        error.downcast_ref().cloned().unwrap_or_else(|| {
-            let message = format!("the event stream is malformed: {}", self.root_cause(error));
-            ModelError::new(ErrorKind::Unavailable, message)
+    async fn text(&self, response: Response) -> Result<String, ModelError> {
+        let url = shown(response.url());
+        let bytes = self.bytes(response).await?;
+        String::from_utf8(bytes).map_err(|error| {
+            let message = format!("the answer from {url} is not UTF-8");
+            ModelError::new(ErrorKind::Unavailable, message).with_source(error.utf8_error())
         })
+    }
+
+    /// The bytes of a body as they come, up to the cap.
+    fn chunks(&self, response: Response) -> BoxStream<'_, Result<Bytes, ModelError>> {
+        let next = move |(mut response, before): (Response, usize)| async move {
+            let chunk = match response.chunk().await {
+                Ok(Some(chunk)) => chunk,
+                Ok(None) => return Ok(None),
+                Err(error) => return Err(self.broken(response.url(), error)),
+            };
+            let total = before.saturating_add(chunk.len());
+            if total > self.limits.max_body_bytes {
+                return Err(self.too_large(response.url()));
+            }
+            Ok(Some((chunk, (response, total))))
+        };
+        stream::try_unfold((response, 0), next).boxed()
+    }
+
+    fn make_client(&self, url: &Url) -> Result<reqwest::Client, ModelError> {
+        let mut given = self.builder.lock().unwrap_or_else(PoisonError::into_inner);
+        let builder = match given.take() {
+            Some(builder) => *builder,
+            None => default_builder(url),
+        };
+        let built = builder
+            .redirect(redirect::Policy::custom(within_origin))
+            .connect_timeout(self.limits.connect_timeout)
+            .build();
+        built.map_err(|error| {
+            let message = format!("cannot set up HTTP: {}", self.secrets.root_cause(&error));
+            let source = self.secrets.clean_source(error.without_url());
+            ModelError::new(ErrorKind::Config, message).with_source(source)
+        })
+    }
+
+    fn broken(&self, url: &Url, error: reqwest::Error) -> ModelError {
+        let error = error.without_url();
+        let url = shown(url);
+        let cause = self.secrets.root_cause(&error);
+        let broken = if error.is_connect() {
+            let advice = "is the server running, and is this its address?";
+            let message = format!("cannot connect to {url}: {cause}; {advice}");
+            ModelError::new(ErrorKind::Unreachable, message)
+        } else if error.is_timeout() {
+            let timeout = self.limits.timeout;
+            let message =
+                format!("{url} timed out after {timeout:?}; `Provider::timeout` raises the limit");
+            ModelError::new(ErrorKind::Timeout, message)
+        } else {
+            let message = format!("the connection to {url} broke: {cause}");
+            ModelError::new(ErrorKind::Unavailable, message)
+        };
+        broken.with_source(self.secrets.clean_source(error))
+    }
+
+    fn too_large(&self, url: &Url) -> ModelError {
+        ModelError::other(format_args!(
+            "the answer from {} is past the limit of {} bytes; `Provider::max_body_bytes` raises it",
+            shown(url),
+            self.limits.max_body_bytes
+        ))
+    }
+
+    /// Our own error, which the parser of events passed on, or else the parser's.
+    fn in_stream(&self, error: &(dyn StdError + 'static)) -> ModelError {
+        if let Some(own) = error.downcast_ref::<ModelError>() {
+            return own.clone();
+        }
+        let cause = self.secrets.root_cause(error);
+        let message = format!("the event stream is malformed: {cause}");
+        ModelError::new(ErrorKind::Unavailable, message).with_source(cause)
+    }
+}
+
+/// A server on this machine needs neither a proxy nor certificates, which are slow to load.
+fn default_builder(url: &Url) -> ClientBuilder {
+    let builder = reqwest::Client::builder();
+    let is_loopback = matches!(
+        url.host_str(),
+        Some("localhost" | "127.0.0.1" | "[::1]" | "0.0.0.0")
+    );
+    if is_loopback && url.scheme() == "http" {
+        builder.no_proxy().tls_certs_only([])
+    } else {
+        builder
+    }
+}
+
+/// A redirect to another origin would take the key along.
+fn within_origin(hop: redirect::Attempt) -> redirect::Action {
+    let previous = hop.previous();
+    let is_same_origin = previous
+        .first()
+        .is_some_and(|first| first.origin() == hop.url().origin());
+    if is_same_origin && previous.len() <= MOST_REDIRECTS {
+        hop.follow()
+    } else {
+        hop.stop()
     }
 }
