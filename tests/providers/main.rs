@@ -1,4 +1,4 @@
-//! Each provider against a stand-in on loopback, with replies shaped as the vendors' SDKs type them.
+//! Each provider against a stand-in on loopback, whose replies are as the vendors' SDKs type them.
 
 mod dialects;
 mod errors;

@@ -19,6 +19,10 @@ fn asks(seen: &Seen) -> bool {
     seen.text.contains("logprobs")
 }
 
+fn which_ask(server: &Server) -> Vec<bool> {
+    server.seen().iter().map(asks).collect()
+}
+
 fn entry(bytes: &[u8]) -> Value {
     let rivals = json!([{"token": "a", "logprob": -1.0}, {"token": "b", "logprob": null}]);
     let token = String::from_utf8_lossy(bytes);
@@ -59,8 +63,7 @@ async fn they_are_asked_for_only_where_they_are_known_to_be_taken() {
         for request in [request.clone(), in_mode(Mode::Tool, request), asking(TEXT)] {
             assert_eq!(model.complete(&request).await.unwrap().tokens, []);
         }
-        let asked: Vec<_> = server.seen().iter().map(asks).collect();
-        assert_eq!(asked, [is_asked, false, false], "{provider}");
+        assert_eq!(which_ask(&server), [is_asked, false, false], "{provider}");
     }
 }
 
@@ -190,8 +193,7 @@ async fn a_server_that_rejects_them_is_asked_once() {
             let request = in_mode(Mode::Schema, wanting(2));
             model.complete(&request).await.unwrap();
         }
-        let asked: Vec<_> = server.seen().iter().map(asks).collect();
-        assert_eq!(asked, [true, false, false], "{message}");
+        assert_eq!(which_ask(&server), [true, false, false], "{message}");
     }
 }
 
@@ -203,8 +205,7 @@ async fn a_bad_input_neither_turns_them_off_nor_goes_on_costing_two_requests() {
     for is_ok in [false, true, false] {
         assert_eq!(model.complete(&wanting(2)).await.is_ok(), is_ok);
     }
-    let asked: Vec<_> = server.seen().iter().map(asks).collect();
-    assert_eq!(asked, [true, false, true, true]);
+    assert_eq!(which_ask(&server), [true, false, true, true]);
 }
 
 #[tokio::test]
@@ -216,6 +217,26 @@ async fn a_rejection_in_mid_stream_repeats_no_text() {
     let result = model.stream(&wanting(2), &mut |_: &str| {}).await;
     assert!(result.unwrap_err().kind().is_transient());
     streamed(&model, &wanting(2)).await;
-    let asked: Vec<_> = server.seen().iter().map(asks).collect();
-    assert_eq!(asked, [true, false]);
+    assert_eq!(which_ask(&server), [true, false]);
+}
+
+#[tokio::test]
+async fn one_crash_is_chance_but_two_turn_them_off() {
+    let crash = || complaint(500, "Internal error");
+    for (acts, expected) in [
+        (vec![crash(), good("vllm")], &[true, true, true][..]),
+        (
+            vec![crash(), crash(), good("vllm")],
+            &[true, true, false, false],
+        ),
+    ] {
+        let server = Server::playing(acts).await;
+        let model = server.model("vllm");
+        let first = model.complete(&wanting(2)).await;
+        assert_eq!(first.unwrap_err().kind(), ErrorKind::Unavailable);
+        for _ in 0..2 {
+            model.complete(&wanting(2)).await.unwrap();
+        }
+        assert_eq!(which_ask(&server), expected);
+    }
 }

@@ -11,7 +11,8 @@ use super::vendor::PRESETS;
 use crate::client::Client;
 use crate::session::Error;
 
-/// Builds a [`Client`], or just its model, for a server behind HTTP, where [`Client::connect`] is not enough.
+/// Builds a [`Client`], or just its model, for a server behind HTTP, where [`Client::connect`] is
+/// not enough.
 ///
 /// ```
 /// use std::time::Duration;

@@ -13,6 +13,8 @@ const MOST_ENTRIES: usize = 4_096;
 pub(super) struct Memory {
     taken: HashSet<Extra>,
     refused: HashSet<Extra>,
+    /// The server has failed with a 500 while it was asked for probabilities.
+    has_crashed_on_probabilities: bool,
     /// The most that the model can write, where that is below its format's default limit.
     highest_limit: Option<u32>,
     /// The hashes of the modes and schemas that have got an answer.
@@ -53,6 +55,7 @@ impl Memory {
         self.drop_blamed_extra(call, rejection)
             || self.lower_default_limit(wire, call, rejection)
             || self.drop_untried_extra(call, rejection)
+            || self.drop_crashing_probabilities(call, rejection)
     }
 
     fn drop_blamed_extra(&mut self, call: &mut Call, rejection: &Diagnosis) -> bool {
@@ -95,6 +98,22 @@ impl Memory {
             return false;
         };
         call.extras.remove(index);
+        true
+    }
+
+    /// One 500 may be chance. A second, from a server that has never given probabilities, may not.
+    fn drop_crashing_probabilities(&mut self, call: &mut Call, rejection: &Diagnosis) -> bool {
+        let extra = Extra::Probabilities;
+        let is_crash =
+            rejection.complaint.status == 500 && rejection.kind() == ErrorKind::Unavailable;
+        if !is_crash || !call.has(extra) || self.taken.contains(&extra) {
+            return false;
+        }
+        if !self.has_crashed_on_probabilities {
+            self.has_crashed_on_probabilities = true;
+            return false;
+        }
+        call.extras.retain(|&other| other != extra);
         true
     }
 

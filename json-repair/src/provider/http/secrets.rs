@@ -166,7 +166,7 @@ impl Finder {
     }
 }
 
-/// A pattern for `c` as it is, or escaped for JSON, a URL or by number for HTML, once or several times over.
+/// A pattern for `c` as it is, or escaped for JSON, a URL or HTML, even several times over.
 fn spellings(c: char) -> String {
     const BACKSLASHES: &str = r"(?:\\|%(?:25)*5c)+";
     let code = u32::from(c);

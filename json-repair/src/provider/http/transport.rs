@@ -195,7 +195,8 @@ impl Transport {
 
     fn too_large(&self, url: &Url) -> ModelError {
         ModelError::other(format_args!(
-            "the answer from {} is past the limit of {} bytes; `Provider::max_body_bytes` raises it",
+            "the answer from {} is past the limit of {} bytes; \
+             `Provider::max_body_bytes` raises it",
             shown(url),
             self.limits.max_body_bytes
         ))
