@@ -277,3 +277,56 @@ fn a_rule_cannot_tell_variants_apart() {
     let error = Reach::parse_reply(r#""neither""#).unwrap_err();
     assert_eq!(error.issues()[0].kind(), IssueKind::Format);
 }
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+#[serde(try_from = "String")]
+struct Zip(String);
+
+impl TryFrom<String> for Zip {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.len() {
+            5 => Ok(Self(text)),
+            _ => Err("expected five digits"),
+        }
+    }
+}
+
+#[test]
+fn a_refused_conversion_never_falls_to_a_variant_that_does_not_hold_the_value() {
+    untagged! {
+        enum Place { Full { city: String, zip: Zip }, Short { city: String } }
+        enum Code { Zip(Zip), Short(#[llm(max_len = 3)] String) }
+        enum Free { Zip(Zip), Text(String) }
+        enum When { Date(chrono::NaiveDate), Text(String) }
+    }
+    let good = r#"{"city": "Rome", "zip": "00100"}"#;
+    let bad = r#"{"city": "Rome", "zip": "1"}"#;
+    assert!(matches!(Place::parse_reply(good), Ok(Place::Full { .. })));
+    assert_uncheckable(Place::parse_reply(bad), "`Place`");
+    assert_uncheckable(
+        Vec::<Place>::parse_reply(format!("[{bad}, {good}]")),
+        "`Place`",
+    );
+
+    assert_eq!(
+        Code::parse_reply(r#""ab""#).unwrap(),
+        Code::Short("ab".into())
+    );
+    assert_uncheckable(Code::parse_reply(r#""too long""#), "`Code`");
+    assert_eq!(
+        Free::parse_reply(r#""abroad""#).unwrap(),
+        Free::Text("abroad".into())
+    );
+
+    // A date that refuses some text is no sign of a fallback, and hides none.
+    type Visit = (When, Place, When);
+    let visit = |place| Visit::parse_reply(format!(r#"["soon", {place}, "later"]"#));
+    assert!(matches!(visit(good), Ok((_, Place::Full { .. }, _))));
+    assert_uncheckable(visit(bad), "`Place`");
+
+    // A refusal outside the enum is an issue that the model can mend.
+    let error = <(Place, Zip)>::parse_reply(format!(r#"[{good}, "1"]"#)).unwrap_err();
+    assert_eq!(error.issues()[0].to_string(), "[1]: expected five digits");
+}

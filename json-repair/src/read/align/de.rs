@@ -194,6 +194,10 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
             {
                 self.visit_number(visitor)
             }
+            (Kind::Any, b'{') => visit_entries(self.aligner, self.node, Want::Value, visitor),
+            (Kind::Any | Kind::List { set: false, .. }, b'[') => {
+                visit_items(self.aligner, self.node, visitor)
+            }
             _ => self.visit(Want::Value, visitor),
         }
     }
@@ -241,6 +245,14 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     }
 
     #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
+        if matches!(self.node.kind, Kind::Map { .. }) && self.aligner.scan.peek()? == b'{' {
+            return visit_entries(self.aligner, self.node, Want::Value, visitor);
+        }
+        self.visit(Want::Value, visitor)
+    }
+
+    #[inline]
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &str,
@@ -266,7 +278,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     }
 
     forward_to_deserialize_any! {
-        i128 u128 f32 char bytes byte_buf unit unit_struct tuple tuple_struct map
+        i128 u128 f32 char bytes byte_buf unit unit_struct tuple tuple_struct
     }
 }
 

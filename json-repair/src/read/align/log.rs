@@ -74,6 +74,10 @@ impl Log {
         self.shape.issues.is_empty()
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.fits_shape() && self.semantic.issues.is_empty()
+    }
+
     /// The issues of the first layer that has any.
     pub fn into_error(self) -> Option<ParseError> {
         for (layer, listing) in [(Layer::Shape, self.shape), (Layer::Semantic, self.semantic)] {

@@ -68,7 +68,7 @@ pub(super) struct Aligner<'a> {
     /// Where an object is being read as a list of one, which must not nest.
     wrapping_at: Option<usize>,
     /// How many strings have been read as the JSON inside them.
-    decoded_strings: usize,
+    decoded_strings: u32,
 }
 
 impl<'a> Aligner<'a> {
@@ -79,10 +79,11 @@ impl<'a> Aligner<'a> {
         source: Option<&'a dyn Witness>,
         strict: bool,
     ) -> Self {
+        let tables = shape.memo(Tables::new);
         Self {
             scan,
             shape,
-            tables: shape.memo(Tables::new),
+            tables,
             source,
             pass: Pass {
                 purpose: Purpose::Build,
@@ -126,6 +127,7 @@ impl<'a> Aligner<'a> {
         self.log = Some(Box::default());
         // The syntax was checked before, and nothing else stops this pass.
         let _ = self.walk(node);
+        self.settle_watch();
         self.pass = outer;
         *self.log.take().unwrap_or_default()
     }
@@ -177,9 +179,11 @@ impl<'a> Aligner<'a> {
     fn take_back(&mut self, inner: &mut Aligner) {
         self.suspect |= inner.suspect;
         self.log = inner.log.take();
-        self.decoded_strings += 1;
+        self.decoded_strings = self.decoded_strings.wrapping_add(1);
         if let Some(unions) = &inner.unions {
-            self.unions.get_or_insert_default().carry_on_from(unions);
+            self.unions
+                .get_or_insert_default()
+                .carry_on_from(unions, self.scan.pos);
         }
     }
 }

@@ -92,15 +92,19 @@ impl<'a> Aligner<'a> {
             _ => self.other_number(node, number, digits, at)?,
         };
         if let Some(rules) = &node.rules {
-            self.check_number(rules, number, digits, at);
+            let rounded = match scalar {
+                Scalar::Unsigned(size) => size as f64,
+                Scalar::Float(float) => float,
+                _ => number.to_f64(digits),
+            };
+            self.check_number(rules, rounded, digits, at);
         }
         Ok(scalar)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn check_number(&mut self, rules: &'a Rules, number: Number, digits: &str, at: usize) {
+    #[inline(never)]
+    fn check_number(&mut self, rules: &'a Rules, rounded: f64, digits: &str, at: usize) {
         if self.pass.checks() {
-            let rounded = number.to_f64(digits);
             rule::number(rules, rounded, digits, self.source, |rule| {
                 self.broke(rule, at, None)
             });

@@ -2,9 +2,11 @@
 //!
 //! serde picks the variant itself: it buffers what it is handed and takes the first variant that
 //! does not fail, by looser rules than ours. So `trial` finds the variant that the reply means, and
-//! `review` rehearses serde's choice. Most enums cannot go wrong, which their `plan` tells.
+//! `review` rehearses serde's choice. `fallback` covers what the user's own code adds to it. Most
+//! enums cannot go wrong, which their `plan` tells.
 
 mod buffer;
+mod fallback;
 mod plan;
 mod rehearsal;
 mod review;
@@ -12,6 +14,7 @@ mod trial;
 
 pub(super) use plan::UnionPlan;
 
+use self::fallback::Watch;
 use self::review::Workload;
 use self::trial::Verdicts;
 use super::{AlignError, Aligner};
@@ -32,9 +35,11 @@ pub(super) enum Pick<'a> {
 pub(super) struct UnionState {
     verdicts: Verdicts,
     workload: Workload,
+    watch: Watch,
 }
 
 impl UnionState {
+    /// The verdicts still hold in another walk, and the watch is what the gathering pass settles.
     pub fn start_over(&mut self) {
         self.workload = Workload::default();
     }
@@ -42,11 +47,13 @@ impl UnionState {
     /// The state for JSON inside a string, whose positions are its own but whose work is the reply's.
     pub fn for_other_text(&self) -> Box<Self> {
         let mut other = Box::<Self>::default();
-        other.carry_on_from(self);
+        other.carry_on_from(self, 0);
         other
     }
 
-    pub fn carry_on_from(&mut self, other: &Self) {
+    /// Takes over from the state for another text, with the cursor at `at` in this one.
+    pub fn carry_on_from(&mut self, other: &Self, at: usize) {
+        self.watch.carry_on_from(&other.watch, at);
         self.workload.steps = other.workload.steps;
     }
 }

@@ -107,6 +107,10 @@ pub(super) struct VariantPlan {
     pub is_contested: bool,
     /// It holds a 128-bit integer, which serde cannot read from its buffer.
     pub is_too_wide: bool,
+    /// If the user's own code refuses a value of this variant, serde may build a later one.
+    pub can_fall_back: bool,
+    /// On the way to this variant, a date or the like may refuse some text.
+    pub passes_formats: bool,
     /// One of the above holds, or one of the flags of the enum.
     pub needs_review: bool,
 }
@@ -131,6 +135,12 @@ impl UnionPlan {
             let is_contested = earlier_forms
                 .any(|earlier| forms[index].iter().any(|own| may_take(shape, earlier, own)));
             let is_too_wide = parts[index].iter().any(|part| is_too_wide(part));
+            let mut later_forms = forms[index + 1..].iter().flatten();
+            let can_fall_back = can_hold_user_code(&shape[ids[index]])
+                && later_forms
+                    .any(|later| forms[index].iter().any(|own| may_take(shape, later, own)));
+            let is_formatted = |part: &&Node| matches!(part.kind, Kind::Text(Some(_)));
+            let passes_formats = parts[..index].iter().flatten().any(is_formatted);
             let has_parts = written[index].overlap(Sorts::LIST | Sorts::OBJECT);
             VariantPlan {
                 node: ids[index],
@@ -138,9 +148,13 @@ impl UnionPlan {
                 has_rival,
                 is_contested,
                 is_too_wide,
+                can_fall_back,
+                passes_formats,
                 needs_review: has_rival
                     || is_contested
                     || is_too_wide
+                    || can_fall_back
+                    || passes_formats
                     || holds_encoded
                     || (backtracks && has_parts),
             }
@@ -199,27 +213,44 @@ fn can_be_flawed(node: &Node) -> bool {
     loses || node.rules.is_some()
 }
 
-/// Whether serde may build `earlier` from a value of `later` that does not fit `earlier`.
-fn may_take(shape: &Shape, earlier: &Node, later: &Node) -> bool {
-    match (&earlier.kind, &later.kind) {
+/// Whether `node` is more than a scalar of the standard library, which takes all that fits it.
+fn can_hold_user_code(node: &Node) -> bool {
+    let is_scalar = matches!(
+        node.kind,
+        Kind::Null
+            | Kind::Bool
+            | Kind::Integer { .. }
+            | Kind::Float { .. }
+            | Kind::Decimal { .. }
+            | Kind::Text(_)
+    );
+    !is_scalar || node.name.is_some()
+}
+
+/// Whether serde may build `taker` from a value of `meant` that does not fit `taker`.
+fn may_take(shape: &Shape, taker: &Node, meant: &Node) -> bool {
+    let takes_the_sort = Sorts::taken_by(taker).overlap(Sorts::handed_as(meant));
+    match (&taker.kind, &meant.kind) {
+        _ if taker.rules.is_some() => takes_the_sort,
         // serde is as strict about these as we are.
-        (Kind::Null | Kind::Bool | Kind::Option(..), _) => false,
+        (Kind::Text(None), Kind::Text(_)) => false,
+        (Kind::Any | Kind::Null | Kind::Bool | Kind::Option(..), _) => false,
         (Kind::Integer { .. }, Kind::Integer { .. } | Kind::Float { .. }) => false,
         (Kind::Choice { open: false, .. }, Kind::Text(_)) => false,
-        (Kind::Object(earlier), Kind::Object(later)) => !lacks_required_key(shape, earlier, later),
-        _ => Sorts::taken_by(earlier).overlap(Sorts::handed_as(later)),
+        (Kind::Object(taker), Kind::Object(meant)) => !lacks_required_key(shape, taker, meant),
+        _ => takes_the_sort,
     }
 }
 
-/// Whether `earlier` needs a key that no value of `later` has.
-fn lacks_required_key(shape: &Shape, earlier: &Object, later: &Object) -> bool {
-    if matches!(later.rest, Rest::Kept { .. }) {
+/// Whether `taker` needs a key that no value of `meant` has.
+fn lacks_required_key(shape: &Shape, taker: &Object, meant: &Object) -> bool {
+    if matches!(meant.rest, Rest::Kept { .. }) {
         return false;
     }
     let is_given = |field: &Field| {
-        let mut given = later.fields.iter();
+        let mut given = meant.fields.iter();
         given.any(|other| field.name.is(other.name.wire()))
     };
-    let mut fields = earlier.fields.iter();
+    let mut fields = taker.fields.iter();
     fields.any(|field| !can_be_absent(shape, field) && !is_given(field))
 }

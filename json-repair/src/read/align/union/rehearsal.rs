@@ -19,23 +19,38 @@ type Member = (Buffered, Buffered);
 
 pub(super) struct Rehearsal<'a> {
     shape: &'a Shape,
-    /// How many values and keys serde would have looked at.
-    pub steps: u64,
-    /// The outcome for each union and value. serde keeps no such thing, and pays the steps again.
+    pub effort: Effort,
+    /// The outcome for each union and value. serde keeps no such thing, and makes the effort again.
     outcomes: HashMap<(*const Node, *const Buffered), Outcome>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Outcome {
     is_taken: bool,
-    steps: u64,
+    effort: Effort,
+}
+
+/// What serde does before it settles on a variant.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Effort {
+    /// How many values and keys it looks at.
+    pub steps: u64,
+    /// How many texts a date or the like refuses.
+    pub refusals: u64,
+}
+
+impl Effort {
+    fn add(&mut self, other: Self) {
+        self.steps = self.steps.saturating_add(other.steps);
+        self.refusals = self.refusals.saturating_add(other.refusals);
+    }
 }
 
 impl<'a> Rehearsal<'a> {
     pub fn new(shape: &'a Shape) -> Self {
         Self {
             shape,
-            steps: 0,
+            effort: Effort::default(),
             outcomes: HashMap::new(),
         }
     }
@@ -58,7 +73,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     fn takes(&mut self, id: NodeId, value: &Buffered) -> bool {
-        self.count(1);
+        self.count_step();
         let node = &self.shape[id];
         match (&node.kind, value) {
             (_, Buffered::Wide) => false,
@@ -70,12 +85,23 @@ impl<'a> Rehearsal<'a> {
             (Kind::Untagged(variants), _) => self.takes_any_of(node, variants, value),
             (_, Buffered::List(items)) => self.takes_list(node, items),
             (_, Buffered::Map(members)) => self.takes_map(node, members),
+            (Kind::Text(Some(format)), Buffered::Text(text)) => {
+                self.count_refusal(format_may_take(format, text))
+            }
+            (Kind::Text(Some(format)), Buffered::Bytes(text)) => {
+                self.count_refusal(format_may_take_bytes(format, text))
+            }
             _ => takes_scalar(node, value),
         }
     }
 
-    fn count(&mut self, steps: u64) {
-        self.steps = self.steps.saturating_add(steps);
+    fn count_step(&mut self) {
+        self.effort.steps = self.effort.steps.saturating_add(1);
+    }
+
+    fn count_refusal(&mut self, is_taken: bool) -> bool {
+        self.effort.refusals = self.effort.refusals.saturating_add(u64::from(!is_taken));
+        is_taken
     }
 
     fn takes_any_of(&mut self, node: &Node, variants: &[NodeId], value: &Buffered) -> bool {
@@ -83,13 +109,14 @@ impl<'a> Rehearsal<'a> {
         // A refusal stands in meanwhile, which ends the search if a variant is the enum itself.
         if let Some(outcome) = self.outcomes.insert(key, Outcome::default()) {
             self.outcomes.insert(key, outcome);
-            self.count(outcome.steps);
+            self.effort.add(outcome.effort);
             return outcome.is_taken;
         }
-        let before = self.steps;
+        let before = std::mem::take(&mut self.effort);
         let is_taken = self.first_taker(variants.iter().copied(), value).is_some();
-        let steps = self.steps - before;
-        self.outcomes.insert(key, Outcome { is_taken, steps });
+        let effort = self.effort;
+        self.outcomes.insert(key, Outcome { is_taken, effort });
+        self.effort.add(before);
         is_taken
     }
 
@@ -177,7 +204,7 @@ impl<'a> Rehearsal<'a> {
     fn takes_fields(&mut self, object: &Object, members: &[Member], tag: Option<&Name>) -> bool {
         let mut seen = vec![false; object.fields.len()];
         for (key, value) in members {
-            self.count(1);
+            self.count_step();
             let names = object.fields.iter().map(|field| &field.name);
             let is_taken = match index_of(names, key) {
                 Some(index) if std::mem::replace(&mut seen[index], true) => false,
@@ -326,8 +353,6 @@ fn takes_scalar(node: &Node, value: &Buffered) -> bool {
         (Kind::Decimal { .. }, Float(number)) => number.abs() <= LARGEST_DECIMAL,
         (Kind::Decimal { .. }, Text(text)) => decimal_may_take(text),
         (Kind::Text(None), Text(_) | Bytes(_)) => true,
-        (Kind::Text(Some(format)), Text(text)) => format_may_take(format, text),
-        (Kind::Text(Some(format)), Bytes(text)) => format_may_take_bytes(format, text),
         (Kind::Choice { options, open }, Text(_)) => takes_name(options, *open, value),
         (Kind::External { variants, open }, Text(_)) => takes_name(variants, *open, value),
         _ => false,
@@ -354,12 +379,17 @@ fn format_may_take(format: &Format, text: &str) -> bool {
     match format.identity {
         // All the texts that the parser refuses have one identity, and it refuses an empty one.
         Some(identity) => identity(text) != identity(""),
+        // jiff's `Span` has no identity. Any other such format is a JSON Schema's, on an unknown type.
+        None if format.keyword == Some("duration") => jiff_parses(text),
         None => true,
     }
 }
 
 /// Of the formatted types, a UUID takes any sixteen bytes, and those of jiff parse bytes as text.
 fn format_may_take_bytes(format: &Format, text: &str) -> bool {
+    if format.identity.is_none() {
+        return format_may_take(format, text);
+    }
     if format.keyword == Some("uuid") {
         return text.len() == 16;
     }

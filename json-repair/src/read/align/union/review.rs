@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::Pick;
 use super::buffer::Buffered;
-use super::plan::UnionPlan;
-use super::rehearsal::Rehearsal;
+use super::plan::{UnionPlan, VariantPlan};
+use super::rehearsal::{Effort, Rehearsal};
 use crate::check::IssueKind;
 use crate::read::align::number::{is_rounded, untyped_number};
 use crate::read::align::scalar::Scalar;
@@ -49,20 +49,25 @@ impl<'a> Aligner<'a> {
         let index = self.best_fit(plan, first_fit);
         let meant = &plan.variants[index];
         let variant = &self.shape[meant.node];
+        let has_refusals = self.keep_watch(meant);
         let is_in_doubt = index != first_fit || meant.is_contested || meant.is_too_wide;
-        let is_uncounted = plan.backtracks && self.scan.pos >= self.unions().workload.counted_until;
-        if !is_in_doubt && !is_uncounted {
+        let is_outermost = self.scan.pos >= self.unions().workload.counted_until;
+        let must_count = is_outermost && (plan.backtracks || has_refusals);
+        if !(is_in_doubt || must_count || has_refusals) {
             return Ok(Pick::Plain(variant));
         }
         // A value that does not fit never reaches serde, and the walk goes on to say why.
         let Some(handed) = self.handed(variant) else {
             return Ok(Pick::Plain(variant));
         };
+        if has_refusals && meant.can_fall_back {
+            self.judge_fallback(node, plan, index, &handed.value);
+        }
 
         let mut rehearsal = Rehearsal::new(self.shape);
         let ids = plan.variants.iter().map(|variant| variant.node);
         let taker = rehearsal.first_taker(ids, &handed.value);
-        if is_uncounted && !self.can_afford(rehearsal.steps, handed.end) {
+        if must_count && !self.can_afford(rehearsal.effort, handed.end) {
             return Err(self.refuse_type(node, TOO_DEEP));
         }
         match taker {
@@ -73,6 +78,19 @@ impl<'a> Aligner<'a> {
             _ if taker != Some(index) && meant.is_too_wide => Err(self.refuse_type(node, TOO_WIDE)),
             _ => Ok(Pick::Plain(variant)),
         }
+    }
+
+    /// When building, starts the watch for refusals. When gathering, says whether it saw any.
+    fn keep_watch(&mut self, meant: &VariantPlan) -> bool {
+        if self.pass.gathers() {
+            return self.unions().watch.refusals() > 0;
+        }
+        if meant.can_fall_back || meant.passes_formats {
+            let at = self.scan.pos;
+            self.unions().watch.start(at);
+        }
+        self.suspect |= meant.can_fall_back;
+        false
     }
 
     /// The first variant that the value fits without a flaw, if the first that it fits has one.
@@ -94,7 +112,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// Whether the value at the cursor fits `node`, keeps its rules and loses nothing.
-    fn is_flawless(&mut self, node: &'a Node, pass: Pass) -> bool {
+    pub(super) fn is_flawless(&mut self, node: &'a Node, pass: Pass) -> bool {
         let pass = pass.with_purpose(Purpose::Judge);
         self.aside(self.scan.pos, pass, |this| {
             this.walk(node).is_ok() && !this.suspect
@@ -114,7 +132,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// How many strings `node` reads as JSON in the value at the cursor. `None` if it does not fit.
-    fn strings_decoded_by(&mut self, node: &'a Node) -> Option<usize> {
+    fn strings_decoded_by(&mut self, node: &'a Node) -> Option<u32> {
         self.aside(self.scan.pos, Pass::EXACT_TRIAL, |this| {
             this.walk(node).ok()?;
             Some(this.decoded_strings)
@@ -130,16 +148,17 @@ impl<'a> Aligner<'a> {
         })
     }
 
-    /// Counts the `steps` for the value that ends at `end`, if the reply has room for them.
-    fn can_afford(&mut self, steps: u64, end: usize) -> bool {
+    /// Counts the `effort` for the value that ends at `end`, if the reply has room for it.
+    fn can_afford(&mut self, effort: Effort, end: usize) -> bool {
         let most = FREE_STEPS + STEPS_PER_BYTE * self.scan.text.len() as u64;
         let workload = &mut self.unions().workload;
-        let total = workload.steps.saturating_add(steps);
+        let total = workload.steps.saturating_add(effort.steps);
         if total > most {
             return false;
         }
         workload.steps = total;
         workload.counted_until = end;
+        self.unions().watch.foresee(effort.refusals);
         true
     }
 
