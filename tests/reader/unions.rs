@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use json_repair::{IssueKind, LlmOutput, ParseError};
+use json_repair::{
+    Client, Dialect, IssueKind, LlmOutput, Mode, ModeSupport, Model, ModelError, ParseError, Reply,
+    Request, async_trait,
+};
 use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -329,4 +332,39 @@ fn a_refused_conversion_never_falls_to_a_variant_that_does_not_hold_the_value() 
     // A refusal outside the enum is an issue that the model can mend.
     let error = <(Place, Zip)>::parse_reply(format!(r#"[{good}, "1"]"#)).unwrap_err();
     assert_eq!(error.issues()[0].to_string(), "[1]: expected five digits");
+}
+
+/// A model that is asked in OpenAI's dialect, and gives one value.
+struct Strict(Value);
+
+#[async_trait]
+impl Model for Strict {
+    async fn complete(&self, _: &Request) -> Result<Reply, ModelError> {
+        Ok(Reply::new(json!({"value": self.0}).to_string()))
+    }
+
+    fn modes(&self) -> &[ModeSupport] {
+        const MODES: [ModeSupport; 1] = [ModeSupport::new(Mode::Schema, Dialect::OPENAI)];
+        &MODES
+    }
+}
+
+#[tokio::test]
+async fn json_inside_a_string_is_not_taken_for_text() {
+    untagged! {
+        enum Argument { Text(String), Json(Value) }
+        enum Count { Number(u8), Json(Value) }
+    }
+    let client = |value| Client::new(Strict(value));
+    let encoded = client(json!(r#"{"a": 1}"#));
+    let error = Argument::extract(&encoded, "text").await.unwrap_err();
+    assert!(
+        error.to_string().contains("text or the JSON inside it"),
+        "{error}"
+    );
+    let count = Count::extract(&encoded, "text").await.unwrap();
+    assert_eq!(count, Count::Json(json!({"a": 1})));
+
+    let text = Argument::extract(&client(json!("plain")), "text").await;
+    assert_eq!(text.unwrap(), Argument::Text("plain".into()));
 }

@@ -34,7 +34,7 @@ pub(super) use error::AlignError;
 pub(super) use log::Log;
 
 use self::pass::{Pass, Purpose};
-use self::tables::Tables;
+use self::tables::{NO_TABLES, Tables};
 use self::union::UnionState;
 use super::scan::Scanner;
 use crate::check::Witness;
@@ -79,11 +79,10 @@ impl<'a> Aligner<'a> {
         source: Option<&'a dyn Witness>,
         strict: bool,
     ) -> Self {
-        let tables = shape.memo(Tables::new);
-        Self {
+        let mut aligner = Self {
             scan,
             shape,
-            tables,
+            tables: &NO_TABLES,
             source,
             pass: Pass {
                 purpose: Purpose::Build,
@@ -95,7 +94,10 @@ impl<'a> Aligner<'a> {
             unions: None,
             wrapping_at: None,
             decoded_strings: 0,
-        }
+        };
+        // With the look-up last, the scanner is made in place. Copying it shows on a short reply.
+        aligner.tables = shape.memo(Tables::new);
+        aligner
     }
 
     /// Whether what has one reading is converted, which a strict reader does not do.

@@ -102,13 +102,23 @@ impl<'a> Aligner<'a> {
         Ok(scalar)
     }
 
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_number(&mut self, rules: &'a Rules, rounded: f64, digits: &str, at: usize) {
         if self.pass.checks() {
-            rule::number(rules, rounded, digits, self.source, |rule| {
-                self.broke(rule, at, None)
-            });
+            let mut passes = true;
+            rule::number(rules, rounded, digits, self.source, |_| passes = false);
+            if !passes {
+                self.report_number(rules, rounded, digits, at);
+            }
         }
+    }
+
+    /// Checks again, so that the code for reporting stays out of the usual path.
+    #[cold]
+    fn report_number(&mut self, rules: &'a Rules, rounded: f64, digits: &str, at: usize) {
+        rule::number(rules, rounded, digits, self.source, |rule| {
+            self.broke(rule, at, None)
+        });
     }
 
     #[inline(never)]

@@ -8,7 +8,9 @@ use crate::shape::name::Label;
 use crate::shape::{Absent, Field, Kind, Node, NodeId, Object, Shape, quoted};
 
 /// A table for each node of a shape, at the node's index.
-pub(super) struct Tables(Box<[Table]>);
+pub(super) struct Tables(Vec<Table>);
+
+pub(super) static NO_TABLES: Tables = Tables(Vec::new());
 
 #[derive(Default)]
 struct Table {

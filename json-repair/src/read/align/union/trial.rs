@@ -78,7 +78,7 @@ impl<'a> Aligner<'a> {
         let is_obvious = match self.shape[plan.variants[first].node].kind {
             Kind::Text(None) => true,
             Kind::Integer { min, max } => self.is_plain_integer(min, max),
-            Kind::Object(_) | Kind::Tagged { .. } | Kind::List { .. } => {
+            Kind::Object(_) | Kind::Tagged { .. } | Kind::Map { .. } | Kind::List { .. } => {
                 !variants.any(|later| later.written_as.overlap(sort))
             }
             _ => false,
