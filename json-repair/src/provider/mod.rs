@@ -29,6 +29,8 @@ pub use builder::Provider;
 pub use connect::connect;
 #[cfg(feature = "http")]
 pub use http::HttpModel;
+#[cfg(feature = "local")]
+pub use local::Local;
 #[cfg(feature = "anthropic")]
 pub use named::Anthropic;
 #[cfg(feature = "gemini")]
