@@ -148,6 +148,17 @@ fn a_list_of_one_scalar_is_that_scalar() {
 }
 
 #[test]
+fn a_citation_is_no_list_of_one() {
+    for reply in [
+        "The text gives no number [1].",
+        "See below.\n[1] Smith, 2020",
+    ] {
+        let read = u32::parse_reply(reply);
+        assert!(read.is_err(), "{reply}: {read:?}");
+    }
+}
+
+#[test]
 fn a_bare_word_is_read_only_as_one_of_the_choices() {
     let reply = r#"{"topic": neutral, "unit": km}"#;
     let read = Reader::new().read::<Form>(reply).unwrap();

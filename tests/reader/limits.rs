@@ -130,6 +130,20 @@ fn backtracking_that_would_not_end_is_refused() {
     }
 }
 
+#[test]
+fn backtracking_in_a_variant_that_is_passed_over_is_refused() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    #[serde(untagged)]
+    #[allow(dead_code)]
+    enum Input {
+        Known(Expr),
+        Other(Value),
+    }
+    let reply = nest(r#"{"left":"#, "null", r#","times":2}"#, 60);
+    let error = Input::parse_reply(reply).unwrap_err();
+    assert!(error.to_string().contains("nests too deeply"), "{error}");
+}
+
 /// A spawned thread has 2 MB by default. An overflow aborts the tests.
 #[test]
 fn the_deepest_reply_fits_the_stack_of_a_thread() {

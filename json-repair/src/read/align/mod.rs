@@ -34,7 +34,7 @@ pub(super) use error::AlignError;
 pub(super) use log::Log;
 
 use self::pass::{Pass, Purpose};
-use self::tables::{NO_TABLES, Tables};
+use self::tables::Tables;
 use self::union::UnionState;
 use super::scan::Scanner;
 use crate::check::Witness;
@@ -52,7 +52,8 @@ pub(super) static ANY: Node = Node {
 pub(super) struct Aligner<'a> {
     pub scan: Scanner<'a>,
     pub shape: &'a Shape,
-    tables: &'a Tables,
+    /// These are looked up when they are first needed.
+    tables: Option<&'a Tables>,
     source: Option<&'a dyn Witness>,
     pass: Pass,
     /// The value that was built may not be returned until [`gather`](Self::gather) has found no
@@ -79,10 +80,10 @@ impl<'a> Aligner<'a> {
         source: Option<&'a dyn Witness>,
         strict: bool,
     ) -> Self {
-        let mut aligner = Self {
+        Self {
             scan,
             shape,
-            tables: &NO_TABLES,
+            tables: None,
             source,
             pass: Pass {
                 purpose: Purpose::Build,
@@ -94,10 +95,13 @@ impl<'a> Aligner<'a> {
             unions: None,
             wrapping_at: None,
             decoded_strings: 0,
-        };
-        // With the look-up last, the scanner is made in place. Copying it shows on a short reply.
-        aligner.tables = shape.memo(Tables::new);
-        aligner
+        }
+    }
+
+    #[inline]
+    fn tables(&mut self) -> &'a Tables {
+        let shape = self.shape;
+        self.tables.get_or_insert_with(|| shape.memo(Tables::new))
     }
 
     /// Whether what has one reading is converted, which a strict reader does not do.

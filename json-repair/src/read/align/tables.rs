@@ -8,9 +8,7 @@ use crate::shape::name::Label;
 use crate::shape::{Absent, Field, Kind, Node, NodeId, Object, Shape, quoted};
 
 /// A table for each node of a shape, at the node's index.
-pub(super) struct Tables(Vec<Table>);
-
-pub(super) static NO_TABLES: Tables = Tables(Vec::new());
+pub(super) struct Tables(Box<[Table]>);
 
 #[derive(Default)]
 struct Table {

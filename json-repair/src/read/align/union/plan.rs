@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::BitOr;
+use std::ptr;
 
 use super::rehearsal::{can_be_absent, is_too_wide, takes_list_as_fields};
 use crate::shape::{Field, Kind, Node, NodeId, Object, Rest, Shape};
@@ -117,53 +118,90 @@ pub(super) struct VariantPlan {
 
 impl UnionPlan {
     pub fn new(shape: &Shape, ids: &[NodeId]) -> Self {
-        let forms: Vec<_> = ids.iter().map(|id| forms_of(shape, *id)).collect();
-        let parts: Vec<_> = ids.iter().map(|id| parts_of(shape, *id)).collect();
-        let written: Vec<_> = forms
-            .iter()
-            .map(|forms| Sorts::of_all(forms, Sorts::written_as))
-            .collect();
-        let is_encoded = |node: &&Node| matches!(node.kind, Kind::Encoded(_));
-        let holds_encoded = parts.iter().flatten().any(is_encoded);
-        let backtracks = backtracks(ids, &forms, &parts);
+        let reaches = Reach::of_each(shape, ids);
+        let is_encoded = |node: &Node| matches!(node.kind, Kind::Encoded(_));
+        let holds_encoded = reaches.iter().any(|reach| reach.has_part(is_encoded));
+        // serde also reads the variants that it passes over, so an enum inside any of them counts.
+        let is_exponential = |node: &Node| is_exponential(shape, node);
+        let backtracks = reaches.iter().any(|reach| reach.has_part(is_exponential));
 
-        let plan_variant = |index: usize| {
-            let is_alike = |later: &Sorts| later.overlap(written[index]);
-            let has_rival = written[index + 1..].iter().any(is_alike)
-                && parts[index].iter().any(|part| can_be_flawed(part));
-            let mut earlier_forms = forms[..index].iter().flatten();
-            let is_contested = earlier_forms
-                .any(|earlier| forms[index].iter().any(|own| may_take(shape, earlier, own)));
-            let is_too_wide = parts[index].iter().any(|part| is_too_wide(part));
-            let mut later_forms = forms[index + 1..].iter().flatten();
-            let can_fall_back = can_hold_user_code(&shape[ids[index]])
-                && later_forms
-                    .any(|later| forms[index].iter().any(|own| may_take(shape, later, own)));
-            let is_formatted = |part: &&Node| matches!(part.kind, Kind::Text(Some(_)));
-            let passes_formats = parts[..index].iter().flatten().any(is_formatted);
-            let has_parts = written[index].overlap(Sorts::LIST | Sorts::OBJECT);
-            VariantPlan {
-                node: ids[index],
-                written_as: written[index],
-                has_rival,
-                is_contested,
-                is_too_wide,
-                can_fall_back,
-                passes_formats,
-                needs_review: has_rival
-                    || is_contested
-                    || is_too_wide
-                    || can_fall_back
-                    || passes_formats
-                    || holds_encoded
-                    || (backtracks && has_parts),
-            }
-        };
+        let mut variants = Vec::new();
+        for index in 0..ids.len() {
+            let mut variant = VariantPlan::new(shape, &reaches, index);
+            let has_parts = variant.written_as.overlap(Sorts::LIST | Sorts::OBJECT);
+            variant.needs_review |= holds_encoded || (backtracks && has_parts);
+            variants.push(variant);
+        }
         Self {
-            variants: (0..ids.len()).map(plan_variant).collect(),
+            variants: variants.into(),
             backtracks,
             holds_encoded,
         }
+    }
+}
+
+impl VariantPlan {
+    fn new(shape: &Shape, reaches: &[Reach], index: usize) -> Self {
+        let own = &reaches[index];
+        let earlier = &reaches[..index];
+        let later = &reaches[index + 1..];
+        let may_take_own = |other: &Reach| other.meets(own, |a, b| may_take(shape, a, b));
+        let may_fit_too = |other: &Reach| other.meets(own, |a, b| may_fit(shape, a, b));
+        let is_formatted = |node: &Node| matches!(node.kind, Kind::Text(Some(_)));
+
+        let has_rival = own.has_part(can_be_flawed) && later.iter().any(may_fit_too);
+        let is_contested = earlier.iter().any(may_take_own);
+        let is_too_wide = own.has_part(is_too_wide);
+        let can_fall_back = can_hold_user_code(&shape[own.id]) && later.iter().any(may_take_own);
+        let passes_formats = earlier.iter().any(|other| other.has_part(is_formatted));
+        Self {
+            node: own.id,
+            written_as: Sorts::of_all(&own.forms, Sorts::written_as),
+            has_rival,
+            is_contested,
+            is_too_wide,
+            can_fall_back,
+            passes_formats,
+            needs_review: has_rival
+                || is_contested
+                || is_too_wide
+                || can_fall_back
+                || passes_formats,
+        }
+    }
+}
+
+/// The nodes that a variant leads to.
+struct Reach<'a> {
+    id: NodeId,
+    /// What a value can be as a whole, through options and unions.
+    forms: Vec<&'a Node>,
+    /// What a value can hold, at any depth.
+    parts: Vec<&'a Node>,
+}
+
+impl<'a> Reach<'a> {
+    fn of_each(shape: &'a Shape, ids: &[NodeId]) -> Vec<Self> {
+        let stands_for = |kind: &Kind| match kind {
+            Kind::Option(..) | Kind::Encoded(_) | Kind::Untagged(_) => kind.children(),
+            _ => Vec::new(),
+        };
+        let of_variant = |&id: &NodeId| Self {
+            id,
+            forms: reachable(shape, id, stands_for),
+            parts: reachable(shape, id, Kind::children),
+        };
+        ids.iter().map(of_variant).collect()
+    }
+
+    fn has_part(&self, is_it: impl Fn(&Node) -> bool) -> bool {
+        self.parts.iter().any(|part| is_it(part))
+    }
+
+    /// Whether `holds` for some form of this variant and some form of `other`.
+    fn meets(&self, other: &Self, holds: impl Fn(&Node, &Node) -> bool) -> bool {
+        let holds_for = |own: &&Node| other.forms.iter().any(|form| holds(own, form));
+        self.forms.iter().any(holds_for)
     }
 }
 
@@ -181,27 +219,26 @@ fn reachable(shape: &Shape, from: NodeId, next: fn(&Kind) -> Vec<NodeId>) -> Vec
     nodes
 }
 
-/// The nodes that a value of `id` can be as a whole.
-fn forms_of(shape: &Shape, id: NodeId) -> Vec<&Node> {
-    reachable(shape, id, |kind| match kind {
-        Kind::Option(..) | Kind::Encoded(_) | Kind::Untagged(_) => kind.children(),
-        _ => Vec::new(),
-    })
+/// Whether `node` is a union with two variants that contain it and take the same sort of container.
+fn is_exponential(shape: &Shape, node: &Node) -> bool {
+    let Kind::Untagged(ids) = &node.kind else {
+        return false;
+    };
+    let mut recursive = Reach::of_each(shape, ids);
+    recursive.retain(|reach| reach.has_part(|part| ptr::eq(part, node)));
+    let is_shared = |sort: Sorts| {
+        let takes = |reach: &&Reach| Sorts::of_all(&reach.forms, Sorts::taken_by).overlap(sort);
+        recursive.iter().filter(takes).count() > 1
+    };
+    is_shared(Sorts::LIST) || is_shared(Sorts::OBJECT)
 }
 
-/// The nodes of a value of `id`, at any depth.
-fn parts_of(shape: &Shape, id: NodeId) -> Vec<&Node> {
-    reachable(shape, id, Kind::children)
-}
-
-/// Whether a variant that contains the enum itself takes the same sort of container as a later one.
-fn backtracks(ids: &[NodeId], forms: &[Vec<&Node>], parts: &[Vec<&Node>]) -> bool {
-    let is_this_enum = |node: &&Node| matches!(&node.kind, Kind::Untagged(other) if other == ids);
-    let takes = |index: usize, sort| Sorts::of_all(&forms[index], Sorts::taken_by).overlap(sort);
-    [Sorts::LIST, Sorts::OBJECT].into_iter().any(|sort| {
-        let recurs = |&index: &usize| takes(index, sort) && parts[index].iter().any(is_this_enum);
-        (0..ids.len()).filter(recurs).count() > 1
-    })
+/// Whether a value that is written as `meant` may fit `other` too.
+fn may_fit(shape: &Shape, other: &Node, meant: &Node) -> bool {
+    match (&other.kind, &meant.kind) {
+        (Kind::Object(other), Kind::Object(meant)) => !lacks_required_key(shape, other, meant),
+        _ => Sorts::written_as(other).overlap(Sorts::written_as(meant)),
+    }
 }
 
 /// Whether a value can fit `node` and yet break a rule, lose digits or lose its text.
