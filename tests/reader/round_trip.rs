@@ -35,7 +35,7 @@ types! {
     #[serde(untagged)] enum Inline { One { a: u8 }, Two { a: u8, b: bool }, Items(u8, bool) }
     #[serde(untagged)] enum Tree { Leaf(u8), Left { a: Box<Tree> }, Right { b: Box<Tree> }, Many(Vec<Tree>) }
     struct Flat { t: String, #[serde(flatten)] rest: Option<Count> }
-    struct FlatEnum { b: bool, #[serde(flatten)] rest: Internal }
+    struct FlatEnum { #[serde(rename = "0")] flag: Option<bool>, #[serde(flatten)] rest: Internal }
     struct FlatMap { a: u8, #[serde(flatten)] rest: BTreeMap<String, bool> }
     struct Holder<T> { a: T }
     #[serde(untagged)] enum Either<L, R> { Left(L), Right(R) }

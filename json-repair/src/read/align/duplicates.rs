@@ -219,7 +219,7 @@ impl<'a> Aligner<'a> {
                 continue;
             };
             let message = if first.key != this.key {
-                "expected a key of its own, but this and an earlier one both count as the last choice"
+                "expected one of the listed keys; this and an earlier one both count as the last"
             } else if first.value != this.value {
                 "expected this key once, got it again with another value"
             } else {

@@ -7,7 +7,7 @@ use crate::read::scan::{Number, Text};
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Node, Rules};
 
-/// Whether another crate turned on serde_json's `arbitrary_precision`, which makes a number a string.
+/// Whether serde_json's `arbitrary_precision` is on, which keeps a number's text.
 pub(super) const NUMBERS_KEEP_DIGITS: bool = size_of::<serde_json::Number>() > 16;
 
 /// Whether the integer of this sign and size is from `min` to `max`.

@@ -97,7 +97,7 @@ impl Table {
 impl FieldEntry {
     fn new(field: &Field) -> Self {
         let key = match field.absent {
-            // A null here means the default, so the value has to be seen before the key is handed on.
+            // A null here means the default, so the value is seen before the key is handed on.
             Absent::DefaultAsNull => KeyPrefixes {
                 quoted: Prefix::never(),
                 bare: Prefix::never(),

@@ -93,8 +93,8 @@ impl<'a> Aligner<'a> {
             // A shape issue would hide serde's own message, where the refusal ended the build.
             log.add(Layer::Semantic, IssueKind::Uncheckable, || {
                 format!(
-                    "a `try_from` or `deserialize_with` refused a value, and serde may then have built \
-                     a later variant of the untagged enum `{name}`, which does not hold it; add \
+                    "a `try_from` or `deserialize_with` refused a value, and serde may then have \
+                     built a later variant of the untagged enum `{name}`, which does not hold it; add \
                      `#[serde(deny_unknown_fields)]`, or give the enum a tag"
                 )
             });

@@ -7,6 +7,7 @@
 
 mod buffer;
 mod fallback;
+mod leniency;
 mod plan;
 mod rehearsal;
 mod review;
@@ -44,7 +45,7 @@ impl UnionState {
         self.workload = Workload::default();
     }
 
-    /// The state for JSON inside a string, whose positions are its own but whose work is the reply's.
+    /// The state for JSON inside a string, which has its own positions but shares the work.
     pub fn for_other_text(&self) -> Box<Self> {
         let mut other = Box::<Self>::default();
         other.carry_on_from(self, 0);

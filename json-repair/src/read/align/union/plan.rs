@@ -38,7 +38,7 @@ impl Sorts {
         self.0 & other.0 != 0
     }
 
-    /// The sorts in which serde is handed a value of `node`, apart from the nodes that it stands for.
+    /// The sorts in which serde is handed a value of `node` itself.
     fn handed_as(node: &Node) -> Self {
         match node.kind {
             Kind::Any => Self::ALL,

@@ -215,12 +215,14 @@ impl<'a> Aligner<'a> {
         let is_object =
             |index: usize| matches!(self.shape[plan.variants[index].node].kind, Kind::Object(_));
         let advice = if is_object(earlier) && is_object(meant) {
-            "declare the larger variant first, add `#[serde(deny_unknown_fields)]`, or give the enum a tag"
+            "declare the larger variant first, add `#[serde(deny_unknown_fields)]`, \
+             or give the enum a tag"
         } else {
             "swap the two variants, or give the enum a tag"
         };
         let problem = format!(
-            "this value is variant {}, but serde would build it as variant {}, which does not hold it; {advice}",
+            "this value is variant {}, but serde would build it as variant {}, \
+             which does not hold it; {advice}",
             meant + 1,
             earlier + 1
         );

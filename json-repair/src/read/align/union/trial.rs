@@ -113,7 +113,7 @@ impl<'a> Aligner<'a> {
             Some(verdict) => verdict,
             None => {
                 let verdict = self.verdict(plan);
-                // Inside a list of one the object cannot be wrapped again, so that verdict is its own.
+                // In a list of one an object cannot be wrapped again, so the verdict may differ.
                 let holds_anywhere = self.wrapping_at != Some(question.at);
                 let to_keep = holds_anywhere.then_some(verdict);
                 self.unions().verdicts.close(to_keep, trials_before);
