@@ -85,7 +85,7 @@ use shape::shaped::Shaped;
 pub trait LlmOutput: Shaped + DeserializeOwned {
     /// Asks the client's model for this type from `text`, and checks and repairs the reply.
     fn extract(client: &Client, text: impl Into<String>) -> Extract<Self> {
-        Extract::new(client, Some(text.into()), None)
+        Extract::new(client, Some(text.into().into()), None)
     }
 
     /// Runs the same loop from a reply that you already have. A good reply costs no call.

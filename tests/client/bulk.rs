@@ -129,10 +129,83 @@ async fn when_the_budget_ends_the_untried_texts_are_named() {
         .filter(|kind| **kind == Some(ErrorKind::NotTried))
         .count();
     assert_eq!((kinds.len(), model.requests().len()), (100, 100 - untried));
-    // The failed call is charged too.
     assert!(
         (700..=960).contains(&client.stats().usage.total()),
         "{}",
         client.stats()
     );
+}
+
+#[tokio::test]
+async fn a_failed_call_is_charged_its_input() {
+    // The budget has room for the input of a few calls, and none of them reports any usage.
+    let model = Scripted::new().otherwise(|_| Err(ModelError::new(ErrorKind::Rejected, "no")));
+    let texts = (0..100).map(|_| "word ".repeat(120));
+    let job = u32::extract_all(&model.client(), texts).total_tokens(1000);
+    assert_eq!(job.count().await, 100);
+    assert!(
+        (2..=4).contains(&model.requests().len()),
+        "{}",
+        model.requests().len()
+    );
+}
+
+#[tokio::test]
+async fn a_text_too_long_for_the_budget_costs_only_itself() {
+    let texts = (0..100).map(|n| {
+        if n == 5 {
+            "word ".repeat(100_000)
+        } else {
+            n.to_string()
+        }
+    });
+    let job =
+        u32::extract_all(&Scripted::new().otherwise(echo).client(), texts).total_tokens(50_000);
+    let failures = job.filter_map(async |(index, result)| Some((index, result.err()?.kind())));
+    assert_eq!(
+        failures.collect::<Vec<_>>().await,
+        [(5, ErrorKind::NotTried)]
+    );
+}
+
+#[tokio::test]
+async fn a_long_wait_pauses_a_job_and_fails_single_calls_unsent() {
+    let model = Scripted::new()
+        .rate_limit(Duration::from_secs(300))
+        .otherwise(echo);
+    let client = model.client();
+    let job = u32::extract_all(&client, (0..5000).map(|n| n.to_string()));
+    assert_eq!(
+        job.take_until(tokio::time::sleep(Duration::from_millis(50)))
+            .count()
+            .await,
+        0
+    );
+
+    let error = u32::extract(&client, "1").await.unwrap_err();
+    assert_eq!(
+        (error.kind(), model.requests().len()),
+        (ErrorKind::RateLimited, 1)
+    );
+    assert!(
+        error.retry_after() > Some(Duration::from_secs(200)),
+        "{error}"
+    );
+}
+
+#[tokio::test]
+async fn a_wait_of_hours_ends_the_job() {
+    for wait in [Duration::from_secs(86_400), Duration::MAX] {
+        let model = Scripted::new().rate_limit(wait).otherwise(echo);
+        let results: Vec<_> = u32::extract_all(&model.client(), ["0", "1", "2"])
+            .collect()
+            .await;
+        let [(0, Err(error))] = &results[..] else {
+            panic!("{results:?}")
+        };
+        assert_eq!(
+            (error.kind(), model.requests().len()),
+            (ErrorKind::RateLimited, 1)
+        );
+    }
 }

@@ -1,10 +1,15 @@
 //! The loop and its drivers, on the scripted model.
 
 mod bulk;
+mod conservation;
+mod examples;
+mod faithful;
 mod measuring;
 mod no_choice;
 mod parts;
 mod repairs;
+mod session;
+mod source;
 mod stream;
 
 use json_repair::Scripted;

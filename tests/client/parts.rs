@@ -48,14 +48,11 @@ async fn one_bad_line_in_a_hundred_is_asked_for_alone() {
 }
 
 #[tokio::test]
-async fn good_fields_cannot_change_even_if_the_model_sends_everything() {
+async fn a_whole_value_is_never_mixed_with_the_draft() {
     let bad = invoice(3, |invoice| invoice["lines"][1]["quantity"] = "two".into());
-    let (value, ..) = extract(&[
-        bad,
-        invoice(3, |invoice| invoice["number"] = "CHANGED".into()),
-    ])
-    .await;
-    assert_eq!(value, invoice(3, |_| ()));
+    let whole = invoice(3, |invoice| invoice["number"] = "A-2".into());
+    let (value, report, _) = extract(&[bad, whole.clone()]).await;
+    assert_eq!((value, &report.attempts[1].merged), (whole, &None));
 }
 
 #[tokio::test]

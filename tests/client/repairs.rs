@@ -295,3 +295,65 @@ async fn transport_retries_use_no_repairs_and_the_deadline_ends_everything() {
         (ErrorKind::Deadline, 1)
     );
 }
+
+#[tokio::test]
+async fn the_token_budget_holds_when_the_server_counts_nothing() {
+    let model = Scripted::new().otherwise(|_| Ok(Reply::new("no ".repeat(200))));
+    let call = Ticket::extract(&model.client(), "word ".repeat(300))
+        .token_budget(1000)
+        .max_repairs(10);
+    assert_eq!(
+        (call.await.unwrap_err().kind(), model.requests().len()),
+        (ErrorKind::Budget, 1)
+    );
+}
+
+fn limits(model: &Scripted) -> Vec<Option<u32>> {
+    model
+        .requests()
+        .iter()
+        .map(|request| request.max_output_tokens)
+        .collect()
+}
+
+#[tokio::test]
+async fn an_ample_budget_still_limits_the_output() {
+    let too_high = Err(ModelError::new(ErrorKind::OutputLimit, "at most 8192"));
+    let model = Scripted::new().then(too_high).reply(GOOD);
+    Ticket::extract(&model.client(), TEXT)
+        .token_budget(100_000)
+        .max_repairs(0)
+        .await
+        .unwrap();
+    assert_eq!(limits(&model), [Some(16_384), Some(4_096)]);
+}
+
+#[tokio::test]
+async fn a_limit_that_was_doubled_too_far_reports_the_cut_off() {
+    let too_high = || {
+        Err(ModelError::new(
+            ErrorKind::OutputLimit,
+            "max_tokens is too large",
+        ))
+    };
+    let model = Scripted::new().cut_off("{").then(too_high());
+    let error = Ticket::extract(&model.client(), TEXT).await.unwrap_err();
+    assert_eq!(
+        (error.kind(), error.layer()),
+        (ErrorKind::Invalid, Some(Layer::Truncated))
+    );
+    assert!(
+        error.to_string().contains("cut off") && !error.to_string().contains("max_tokens"),
+        "{error}"
+    );
+
+    let model = Scripted::new().then(too_high());
+    let error = Ticket::extract(&model.client(), TEXT)
+        .max_output_tokens(99_999)
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.kind(), limits(&model)),
+        (ErrorKind::OutputLimit, vec![Some(99_999)])
+    );
+}

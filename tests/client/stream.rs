@@ -97,17 +97,28 @@ async fn where_chunks_split_makes_no_difference() {
 
 #[tokio::test]
 async fn the_labelled_replies_stream_as_they_parse() {
+    let (mut values, mut shown) = (0, 0);
     for case in cases() {
-        match case.target.as_str() {
+        let last_partial = match case.target.as_str() {
             "Ticket" => agrees_with_parse_reply::<Ticket>(&case.reply, 1).await,
             "Person" => agrees_with_parse_reply::<Person>(&case.reply, 1).await,
             "People" => agrees_with_parse_reply::<Vec<Person>>(&case.reply, 1).await,
             "Invoice" => agrees_with_parse_reply::<Invoice>(&case.reply, 1).await,
             "Edit" => agrees_with_parse_reply::<Edit>(&case.reply, 1).await,
             "Step" => agrees_with_parse_reply::<Step>(&case.reply, 1).await,
+            "Currency" => agrees_with_parse_reply::<Currency>(&case.reply, 1).await,
             _ => agrees_with_parse_reply::<Value>(&case.reply, 1).await,
         };
+        if case.verdict == "value" {
+            values += 1;
+            shown += usize::from(last_partial.is_some());
+        }
     }
+    // A few have no reading until they are whole, such as JSON inside a string.
+    assert!(
+        shown * 10 >= values * 7,
+        "only {shown} of {values} showed a partial"
+    );
 }
 
 #[tokio::test]
@@ -185,13 +196,13 @@ async fn a_cut_stream_gives_a_retry_and_never_its_value() {
     );
 }
 
-async fn names(model: Scripted) -> Vec<String> {
+async fn names(model: impl Model) -> Vec<String> {
     let name = |event: Result<ItemEvent<Person>, Error>| match event.unwrap() {
         ItemEvent::Item(person) => person.name,
         ItemEvent::Retry(_) => "retry".to_owned(),
         ItemEvent::Done => "done".to_owned(),
     };
-    Vec::<Person>::extract(&model.client(), TEXT)
+    Vec::<Person>::extract(&Client::new(model), TEXT)
         .stream_items()
         .map(name)
         .collect()
@@ -218,4 +229,39 @@ async fn the_items_since_the_last_retry_are_the_list() {
         names(Scripted::new().reply(r#"{"data": [{"name": "A", "age": 1}]}"#)).await,
         ["A", "done"]
     );
+}
+
+/// Fails in the middle of its first reply, as a server does whose grammar breaks.
+struct BrokenGrammar(Scripted);
+
+#[async_trait]
+impl Model for BrokenGrammar {
+    async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
+        self.0.complete(request).await
+    }
+
+    async fn stream(
+        &self,
+        request: &Request,
+        on_text: &mut OnText<'_>,
+    ) -> Result<Reply, ModelError> {
+        if request.mode != Mode::Schema {
+            return self.0.stream(request, on_text).await;
+        }
+        on_text(r#"[{"name": "Old", "age": 1}, "#);
+        Err(ModelError::new(
+            ErrorKind::SchemaRejected,
+            "failed to advance the grammar",
+        ))
+    }
+
+    fn modes(&self) -> &[ModeSupport] {
+        self.0.modes()
+    }
+}
+
+#[tokio::test]
+async fn a_step_down_in_mid_stream_voids_what_was_shown() {
+    let model = BrokenGrammar(Scripted::new().reply(r#"[{"name": "New", "age": 1}]"#));
+    assert_eq!(names(model).await, ["Old", "retry", "New", "done"]);
 }

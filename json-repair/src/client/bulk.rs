@@ -7,50 +7,18 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use futures_util::future::BoxFuture;
-use futures_util::stream::{self, FuturesUnordered, Next, Stream, StreamExt};
+use futures_util::stream::{FuturesUnordered, Next, Stream, StreamExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::extract::{Extract, example};
+use super::extract::Extract;
 use super::handle::Client;
 use super::limits::{Budget, Limits, Pace};
+use super::send::LONGEST_WAIT_IN_JOB;
 use super::setters::setters;
-use crate::model::{ErrorKind, ModelError};
-use crate::session::Error;
+use crate::model::ModelError;
+use crate::session::{Error, Example};
 use crate::shape::shaped::Shaped;
-
-/// An iterator or a stream of texts. `Sort` only tells the two apart, and is inferred.
-pub trait Texts<Sort> {
-    /// The texts as a stream.
-    type Stream: Stream<Item: AsRef<str>>;
-
-    /// Converts without reading any text.
-    fn into_stream(self) -> Self::Stream;
-}
-
-#[doc(hidden)]
-#[derive(Debug)]
-pub enum FromIterator {}
-
-#[doc(hidden)]
-#[derive(Debug)]
-pub enum FromStream {}
-
-impl<I: IntoIterator<Item: AsRef<str>>> Texts<FromIterator> for I {
-    type Stream = stream::Iter<I::IntoIter>;
-
-    fn into_stream(self) -> Self::Stream {
-        stream::iter(self)
-    }
-}
-
-impl<S: Stream<Item: AsRef<str>>> Texts<FromStream> for S {
-    type Stream = S;
-
-    fn into_stream(self) -> S {
-        self
-    }
-}
 
 /// In order, so many times the concurrency may wait behind a slow item before reading pauses.
 const REORDER_WINDOW: usize = 8;
@@ -78,12 +46,13 @@ pub struct Bulk<T, S> {
     client: Client,
     /// `None` once there is no more to read.
     texts: Option<Pin<Box<S>>>,
-    examples: Result<Vec<(String, String)>, ModelError>,
+    examples: Result<Vec<Example>, ModelError>,
     concurrency: usize,
     is_ordered: bool,
     limits: Arc<Limits>,
     running: FuturesUnordered<BoxFuture<'static, Finished<T>>>,
     finished: BTreeMap<usize, Result<T, Error>>,
+    /// The error that ends the job, which comes out after the results that are in.
     doom: Option<(usize, Error)>,
     read: usize,
     given: usize,
@@ -131,39 +100,29 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
     }
 
     /// Spaces the job's requests evenly, repairs and retries included.
-    pub fn requests_per_minute(self, requests: u32) -> Self {
-        let limits = Limits {
-            pace: Some(Arc::new(Pace::per_minute(requests))),
-            ..Limits::clone(&self.limits)
-        };
-        Self {
-            limits: Arc::new(limits),
-            ..self
-        }
+    pub fn requests_per_minute(mut self, requests: u32) -> Self {
+        Arc::make_mut(&mut self.limits).pace = Some(Arc::new(Pace::per_minute(requests)));
+        self
     }
 
-    /// The most tokens that the whole job may use, failed calls included. Once they are used up,
-    /// each text for which nothing was sent comes out as [`ErrorKind::NotTried`].
-    pub fn total_tokens(self, tokens: u64) -> Self {
-        let limits = Limits {
-            budget: Some(Arc::new(Budget::new(tokens))),
-            ..Limits::clone(&self.limits)
-        };
-        Self {
-            limits: Arc::new(limits),
-            ..self
-        }
+    /// The most tokens that the whole job may use, failed calls included. A text that no
+    /// longer fits is not sent, and comes out as [`ErrorKind::NotTried`](crate::ErrorKind::NotTried).
+    pub fn total_tokens(mut self, tokens: u64) -> Self {
+        Arc::make_mut(&mut self.limits).budget = Some(Arc::new(Budget::new(tokens)));
+        self
     }
 
     /// Shows the model a text with its right value, ahead of each real text.
-    pub fn example(self, text: impl Into<String>, value: &T) -> Self
+    pub fn example(mut self, text: impl Into<String>, value: &T) -> Self
     where
         T: Serialize,
     {
-        let examples = self
-            .examples
-            .and_then(|earlier| Ok([earlier, vec![example(text.into(), value)?]].concat()));
-        Self { examples, ..self }
+        match (Example::new(text.into(), value), &mut self.examples) {
+            (Ok(example), Ok(examples)) => examples.push(example),
+            (Err(misuse), examples) => *examples = Err(misuse),
+            (Ok(_), Err(_)) => {}
+        }
+        self
     }
 
     /// The next result, with no need to import a `StreamExt`.
@@ -178,18 +137,20 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
     fn start(&mut self, text: &str) {
         let index = self.read;
         self.read += 1;
-        let mut extract = Extract::<T>::new(&self.client, Some(text.to_owned()), None);
+        let mut extract = Extract::<T>::new(&self.client, Some(text.into()), None);
         extract.job.limits = Some(Arc::clone(&self.limits));
-        match (&self.examples, &self.limits.budget) {
-            (Err(misuse), _) => extract.job.misuse = Some(misuse.clone()),
-            (_, Some(budget)) if budget.is_exhausted() => {
-                extract.job.misuse = Some(budget.error(ErrorKind::NotTried))
-            }
-            (Ok(examples), _) => extract.job.machine.examples.clone_from(examples),
+        match &self.examples {
+            Ok(examples) => extract
+                .job
+                .machine
+                .state
+                .input
+                .examples
+                .clone_from(examples),
+            Err(misuse) => extract.job.misuse = Some(misuse.clone()),
         }
-        self.running.push(Box::pin(async move {
-            (index, extract.run(None).await.map(|(done, _)| done.value))
-        }));
+        self.running
+            .push(Box::pin(async move { (index, extract.await) }));
     }
 
     fn fill(&mut self, cx: &mut Context<'_>) {
@@ -211,8 +172,11 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
     fn take_due(&mut self) -> Option<Finished<T>> {
         let first = self.finished.first_entry()?;
         let is_due = !self.is_ordered || *first.key() == self.given || self.doom.is_some();
-        self.given += usize::from(is_due);
-        is_due.then(|| first.remove_entry())
+        if !is_due {
+            return None;
+        }
+        self.given += 1;
+        Some(first.remove_entry())
     }
 }
 
@@ -221,24 +185,35 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Stream fo
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         loop {
-            if let Some(due) = self
-                .take_due()
-                .or_else(|| self.doom.take().map(|(index, error)| (index, Err(error))))
-            {
+            if let Some(due) = self.take_due() {
                 return Poll::Ready(Some(due));
+            }
+            if let Some((index, error)) = self.doom.take() {
+                return Poll::Ready(Some((index, Err(error))));
             }
             self.fill(cx);
             match self.running.poll_next_unpin(cx) {
-                Poll::Ready(Some((index, Err(error)))) if error.kind().is_fatal() => {
-                    (self.texts, self.doom) = (None, Some((index, error)));
+                Poll::Ready(Some((index, Err(error)))) if ends_the_job(&error) => {
+                    self.texts = None;
+                    self.doom = Some((index, error));
                     self.running.clear();
                 }
-                Poll::Ready(Some((index, result))) => drop(self.finished.insert(index, result)),
+                Poll::Ready(Some((index, result))) => {
+                    self.finished.insert(index, result);
+                }
                 Poll::Ready(None) if self.texts.is_none() => return Poll::Ready(None),
                 Poll::Ready(None) | Poll::Pending => return Poll::Pending,
             }
         }
     }
+}
+
+/// Whether every other text would fail as this one did.
+fn ends_the_job(error: &Error) -> bool {
+    error.kind().is_fatal()
+        || error
+            .retry_after()
+            .is_some_and(|wait| wait > LONGEST_WAIT_IN_JOB)
 }
 
 impl<T, S> fmt::Debug for Bulk<T, S> {

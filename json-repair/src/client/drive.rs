@@ -1,8 +1,9 @@
-//! Runs the loop against a model. Every public driver ends up here.
+//! Runs a session against a model. Every public driver ends up here.
 
+use std::ops::Range;
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_timer::Delay;
 use futures_util::future::{Either, select};
@@ -10,11 +11,11 @@ use tracing::Instrument;
 
 use super::handle::Client;
 use super::limits::Limits;
-use super::modes::Ladder;
-use super::send::send;
-use super::stream::{Retry, Watcher};
-use crate::model::{ErrorKind, ModelError};
-use crate::session::{Error, Machine, ReadAs, Report};
+use super::refusals::Refusal;
+use super::send::Sender;
+use super::watcher::{Retry, Watcher};
+use crate::model::{ErrorKind, ModelError, Reply};
+use crate::session::{Error, Machine, ReadAs, Report, Verdict};
 
 /// One extraction, whatever its type.
 pub(super) struct Job {
@@ -28,43 +29,32 @@ pub(super) struct Job {
 }
 
 impl Job {
-    /// On success, `read` has the value.
+    /// On success `read` has the value, and the range is its place in the last attempt's text.
     pub async fn run(
         mut self,
         read: &mut ReadAs<'_>,
         watcher: Option<&mut (dyn Watcher + '_)>,
-    ) -> Result<Report, Error> {
-        self.machine.settings = Arc::clone(&self.client.settings);
+    ) -> Result<(Report, Range<usize>), Error> {
+        self.machine.state.settings = Arc::clone(&self.client.settings);
         let span = tracing::info_span!(
             "extract",
             output = self.machine.shape().name(),
             model = self.client.shared.model.name()
         );
-        let ended = match self.client.settings.deadline {
-            None => self.attempts(read, watcher).instrument(span.clone()).await,
-            Some(deadline) => match select(
-                pin!(self.attempts(read, watcher).instrument(span.clone())),
-                Delay::new(deadline),
-            )
-            .await
-            {
-                Either::Left((ended, _)) => ended,
-                Either::Right(_) => Err(ModelError::new(
-                    ErrorKind::Deadline,
-                    format!("the deadline of {deadline:?} passed"),
-                )),
-            },
-        };
-        span.in_scope(|| {
-            let report = &self.machine.report;
-            tracing::debug!(outcome = ?report.outcome(), calls = report.calls(), error = ?ended.as_ref().err().map(ModelError::kind), "finished");
-            if !ended.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotTried) {
-                self.client.shared.tally.add_outcome(report);
-            }
-        });
+        let deadline = self.client.patience.deadline;
+        let attempts = self.attempts(read, watcher).instrument(span.clone());
+        let ended = within(deadline, attempts).await;
+
+        let _entered = span.enter();
+        let report = &self.machine.state.report;
+        let error = ended.as_ref().err().map(ModelError::kind);
+        tracing::debug!(outcome = ?report.outcome(), calls = report.calls(), ?error, "finished");
+        if error != Some(ErrorKind::NotTried) {
+            self.client.shared.tally.add_outcome(report);
+        }
         match ended {
-            Ok(()) => Ok(self.machine.report),
-            Err(cause) => Err(self.machine.fail(&cause)),
+            Ok(answer) => Ok((self.machine.state.report, answer)),
+            Err(cause) => Err(self.machine.error(cause)),
         }
     }
 
@@ -72,71 +62,100 @@ impl Job {
         &mut self,
         read: &mut ReadAs<'_>,
         mut watcher: Option<&mut (dyn Watcher + '_)>,
-    ) -> Result<(), ModelError> {
-        self.misuse.take().map_or(Ok(()), Err)?;
-        let (client, machine) = (&self.client, &mut self.machine);
+    ) -> Result<Range<usize>, ModelError> {
+        if let Some(misuse) = self.misuse.take() {
+            return Err(misuse);
+        }
         if let Some(reply) = self.given.take() {
-            let verdict = machine.given(reply, read);
-            announce(client, &machine.report);
-            if verdict? {
-                return Ok(());
+            let verdict = self.machine.given(reply, read);
+            announce(&self.client, &self.machine.state.report);
+            if let Verdict::Accepted(answer) = verdict? {
+                return Ok(answer);
             }
         }
-        let shape = Arc::clone(machine.shape());
-        let mut ladder = Ladder::new(
-            &client.shared.refusals,
-            client.shared.model.modes(),
-            client.settings.mode,
-            &shape,
-            &mut machine.report,
-        )?;
+        self.skip_refused_modes()?;
         loop {
-            let mut request = machine.request(ladder.current())?;
-            // A reply of a few parts is no view of the value.
-            let following = watcher.as_deref_mut().filter(|_| machine.asks_for_whole());
             let started = Instant::now();
-            let reply = match send(
-                client,
-                self.limits.as_deref(),
-                &mut request,
-                &machine.lowered,
-                following,
-                &mut machine.report,
-            )
-            .await
-            {
-                Ok(reply) => reply,
-                Err(error) if ladder.step_down(&error, &mut machine.report) => continue,
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::ModeRejected | ErrorKind::SchemaRejected
-                    ) =>
-                {
-                    return Err(ModelError::new(
-                        error.kind(),
-                        format!("{error}; `Mode::Auto` finds a mode that it takes"),
-                    ));
-                }
-                Err(error) => return Err(error),
-            };
-            ladder.confirm();
-            let verdict = machine.receive(&request, reply, started.elapsed(), read);
-            announce(client, &machine.report);
-            if verdict? {
-                return Ok(());
+            let reply = self.reply(watcher.as_deref_mut()).await?;
+            let verdict = self.machine.receive(reply, started.elapsed(), read);
+            let report = &self.machine.state.report;
+            announce(&self.client, report);
+            if let Verdict::Accepted(answer) = verdict? {
+                return Ok(answer);
             }
-            if let (Some(watcher), Some(error)) = (
-                &mut watcher,
-                machine
-                    .report
-                    .attempts
-                    .last()
-                    .and_then(|last| last.error.as_ref()),
-            ) {
+            let error = report.attempts.last().and_then(|last| last.error.as_ref());
+            if let (Some(watcher), Some(error)) = (&mut watcher, error) {
                 watcher.retry(Retry::new(error.to_string(), Some(error.layer())));
             }
         }
+    }
+
+    fn skip_refused_modes(&mut self) -> Result<(), ModelError> {
+        let refusals = &self.client.shared.refusals;
+        while let Some(reason) =
+            refusals.reason(self.machine.support()?.mode(), self.machine.shape())
+        {
+            if !self.machine.step_down(reason) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends the next request, in weaker modes if need be, until the model replies.
+    async fn reply(
+        &mut self,
+        mut watcher: Option<&mut (dyn Watcher + '_)>,
+    ) -> Result<Reply, ModelError> {
+        let sender = Sender {
+            client: &self.client,
+            limits: self.limits.as_deref(),
+        };
+        let machine = &mut self.machine;
+        let mut refusals = Vec::new();
+        loop {
+            let mut request = machine.request()?;
+            // A reply of a few parts is no view of the value.
+            let following = watcher
+                .as_deref_mut()
+                .and_then(|watcher| Some((watcher, machine.whole_shape()?)));
+            let answer = sender
+                .send(&mut request, following, &mut machine.state.report)
+                .await;
+            machine.sent_with_limit(request.max_output_tokens);
+            let error = match answer {
+                Ok(reply) => {
+                    // Only a weaker mode that works shows that the mode was the trouble.
+                    for refusal in refusals {
+                        self.client.shared.refusals.remember(refusal);
+                    }
+                    return Ok(reply);
+                }
+                Err(error) => error,
+            };
+            let refusal = Refusal::new(request.mode, machine.shape(), &error);
+            machine.failed(error)?;
+            if let Some(refusal) = refusal {
+                tracing::info!(mode = %request.mode, "the server refused this mode; stepping down");
+                refusals.push(refusal);
+            }
+        }
+    }
+}
+
+async fn within<T>(
+    deadline: Option<Duration>,
+    work: impl Future<Output = Result<T, ModelError>>,
+) -> Result<T, ModelError> {
+    let Some(deadline) = deadline else {
+        return work.await;
+    };
+    match select(pin!(work), Delay::new(deadline)).await {
+        Either::Left((ended, _)) => ended,
+        Either::Right(_) => Err(ModelError::new(
+            ErrorKind::Deadline,
+            format!("the deadline of {deadline:?} passed"),
+        )),
     }
 }
 

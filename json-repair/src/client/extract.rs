@@ -1,3 +1,5 @@
+//! One extraction, as a future.
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -10,12 +12,10 @@ use serde::de::DeserializeOwned;
 use super::drive::Job;
 use super::handle::Client;
 use super::setters::setters;
-use super::stream::Watcher;
-use crate::model::{ErrorKind, ModelError};
-use crate::read::{Assessment, Reader};
-use crate::session::{Error, Extracted, Machine};
+use super::watcher::Watcher;
+use crate::session::{Error, Example, Extracted, Machine, reading_into};
+use crate::shape::shape_of;
 use crate::shape::shaped::Shaped;
-use crate::shape::{Shape, shape_of};
 use crate::source::Attachment;
 
 /// One extraction, not yet started. Await it for the value, or ask for a report or a stream.
@@ -41,31 +41,11 @@ pub struct Extract<T> {
 #[derive(Debug)]
 pub struct WithReport<T>(Extract<T>);
 
-/// An example as the model is shown it. One that fails the type's own checks would teach the wrong thing.
-pub(super) fn example<T: Shaped + DeserializeOwned + Serialize>(
-    text: String,
-    value: &T,
-) -> Result<(String, String), ModelError> {
-    let unusable = |why: &dyn fmt::Display| {
-        ModelError::new(
-            ErrorKind::Config,
-            format!("an example is not a valid value: {why}"),
-        )
-    };
-    let json = serde_json::to_string(value).map_err(|error| unusable(&error))?;
-    Reader::new()
-        .read_with_source::<T>(&json, &text)
-        .map_err(|error| unusable(&error))?;
-    Ok((text, json))
-}
-
 impl<T: Shaped + DeserializeOwned> Extract<T> {
-    pub(crate) fn new(client: &Client, source: Option<String>, given: Option<String>) -> Self {
-        let machine = Machine::new(
-            Arc::clone(shape_of::<T>()),
-            Arc::clone(&client.settings),
-            source,
-        );
+    pub(crate) fn new(client: &Client, source: Option<Arc<str>>, given: Option<String>) -> Self {
+        let shape = Arc::clone(shape_of::<T>());
+        let modes = client.shared.model.modes();
+        let machine = Machine::new(shape, source, modes, Arc::clone(&client.settings));
         Self {
             job: Job {
                 client: client.clone(),
@@ -87,14 +67,13 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
     /// The text that a reply given to [`repair`](crate::LlmOutput::repair) was drawn from. Without
     /// it, data that the reply lacks cannot be asked for.
     pub fn source(mut self, text: impl Into<String>) -> Self {
-        self.job.machine.source = Some(text.into());
+        self.job.machine.state.input.text = Some(text.into().into());
         self
     }
 
     /// Adds an image or a PDF to extract from.
     pub fn attach(mut self, attachment: Attachment) -> Self {
-        self.job.machine.source.get_or_insert_default();
-        self.job.machine.attachments.push(attachment);
+        self.job.machine.attach(attachment);
         self
     }
 
@@ -103,8 +82,8 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
     where
         T: Serialize,
     {
-        match example(text.into(), value) {
-            Ok(example) => self.job.machine.examples.push(example),
+        match Example::new(text.into(), value) {
+            Ok(example) => self.job.machine.state.input.examples.push(example),
             Err(error) => self.job.misuse = Some(error),
         }
         self
@@ -123,30 +102,9 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
     where
         T: Send,
     {
-        let mut accepted = None;
-        let mut read = |reader: Reader, shape: &Shape, text: &str, source: Option<&str>| {
-            let Assessment {
-                result,
-                fixes,
-                answer,
-            } = reader.reading::<T>(
-                shape,
-                text,
-                source
-                    .map(crate::source::Source::new)
-                    .as_ref()
-                    .map(|source| source as _),
-            );
-            let result =
-                result.map(|value| accepted = Some((value, answer.clone().unwrap_or_default())));
-            Assessment {
-                result,
-                fixes,
-                answer,
-            }
-        };
-        let report = self.job.run(&mut read, watcher).await?;
-        let (value, answer) = accepted.expect("the loop succeeds only on a reply that was read");
+        let mut value = None;
+        let (report, answer) = self.job.run(&mut reading_into(&mut value), watcher).await?;
+        let value = value.expect("the loop succeeds only on a reply that was read");
         Ok((Extracted { value, report }, answer))
     }
 }

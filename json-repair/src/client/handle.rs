@@ -1,8 +1,11 @@
-use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+//! The client: a model with settings, and what its clones share.
 
-use super::limits::Pause;
-use super::modes::Refusals;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::pause::Pause;
+use super::refusals::Refusals;
 use super::setters::setters;
 use super::stats::{Stats, Tally};
 use crate::model::Model;
@@ -27,21 +30,35 @@ use crate::session::{Attempt, Settings};
 pub struct Client {
     pub(super) shared: Arc<Shared>,
     pub(super) settings: Arc<Settings>,
+    pub(super) patience: Patience,
     pub(super) hooks: Vec<Hook>,
 }
 
 type Hook = Arc<dyn Fn(&Attempt) + Send + Sync>;
+
+/// How long a call goes on trying.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Patience {
+    pub deadline: Option<Duration>,
+    pub max_retries: u32,
+    pub first_backoff: Duration,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self {
+            deadline: None,
+            max_retries: 3,
+            first_backoff: Duration::from_millis(500),
+        }
+    }
+}
 
 pub(super) struct Shared {
     pub model: Box<dyn Model>,
     pub tally: Tally,
     pub refusals: Refusals,
     pub pause: Pause,
-}
-
-/// No lock here guards anything that a panic could leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Client {
@@ -56,6 +73,7 @@ impl Client {
         Self {
             shared: Arc::new(shared),
             settings: Arc::default(),
+            patience: Patience::default(),
             hooks: Vec::new(),
         }
     }
@@ -81,6 +99,7 @@ impl fmt::Debug for Client {
         f.debug_struct("Client")
             .field("model", &self.shared.model.name())
             .field("settings", &self.settings)
+            .field("patience", &self.patience)
             .finish_non_exhaustive()
     }
 }

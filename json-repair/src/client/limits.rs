@@ -1,44 +1,12 @@
-//! What a request waits for before it is sent.
+//! The limits of a bulk job, which each of its requests waits for.
 
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
-use std::task::{Poll, Waker};
+use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-use futures_timer::Delay;
-
-use super::handle::lock;
-use crate::model::{ErrorKind, ModelError, Reply, Request, estimate_tokens};
-
-/// After a rate limit, nothing is sent until this time.
-#[derive(Default)]
-pub(super) struct Pause(Mutex<Option<Instant>>);
-
-impl Pause {
-    pub fn extend(&self, wait: Duration) {
-        let mut until = lock(&self.0);
-        *until = (*until).max(Some(Instant::now() + wait));
-    }
-
-    fn left(&self) -> Option<Duration> {
-        lock(&self.0).and_then(|until| until.checked_duration_since(Instant::now()))
-    }
-
-    /// Waits out the pause, and then for a turn under `pace`.
-    pub async fn wait(&self, pace: Option<&Pace>) {
-        loop {
-            while let Some(left) = self.left() {
-                Delay::new(left).await;
-            }
-            if let Some(wait) = pace.map(Pace::take_turn).filter(|wait| !wait.is_zero()) {
-                Delay::new(wait).await;
-            }
-            if self.left().is_none() {
-                return;
-            }
-        }
-    }
-}
+use super::lock::lock;
+use crate::model::{ErrorKind, ModelError, Reply, Request};
 
 /// Spaces a job's requests evenly.
 pub(super) struct Pace {
@@ -54,8 +22,10 @@ impl Pace {
         }
     }
 
-    fn take_turn(&self) -> Duration {
-        let (now, mut next) = (Instant::now(), lock(&self.next));
+    /// Books the next free turn, and gives the wait until then.
+    pub fn take_turn(&self) -> Duration {
+        let now = Instant::now();
+        let mut next = lock(&self.next);
         let turn = now.max(*next);
         *next = turn + self.interval;
         turn - now
@@ -79,7 +49,6 @@ pub(super) struct Budget {
 struct Ledger {
     spent: u64,
     reserved: u64,
-    is_exhausted: bool,
     waiting: Vec<Waker>,
 }
 
@@ -93,6 +62,8 @@ pub(super) struct Reservation<'a> {
 
 /// A reservation needs an output limit; a reply that needs more is cut off and asked for again.
 const OUTPUT_LIMIT_IF_UNSET: u32 = 1_024;
+/// A request is not worth sending with less room than this, unless it asks for less.
+const LEAST_OUTPUT: u64 = 64;
 
 impl Budget {
     pub fn new(total: u64) -> Self {
@@ -102,44 +73,47 @@ impl Budget {
         }
     }
 
-    pub fn is_exhausted(&self) -> bool {
-        lock(&self.ledger).is_exhausted
-    }
-
-    pub fn error(&self, kind: ErrorKind) -> ModelError {
-        ModelError::new(
-            kind,
-            format!("the job's budget of {} tokens is used up", self.total),
-        )
-    }
-
-    /// Waits until the request fits beside those under way. `None` if it never will.
-    pub async fn reserve(&self, request: &mut Request) -> Option<Reservation<'_>> {
+    /// Waits until the request fits beside those under way. One that never will is an error of this
+    /// `kind`, which leaves the rest of the budget to shorter texts.
+    pub async fn reserve(
+        &self,
+        request: &mut Request,
+        kind: ErrorKind,
+    ) -> Result<Reservation<'_>, ModelError> {
         let input = request.estimated_input_tokens();
         let wanted = u64::from(request.max_output_tokens.unwrap_or(OUTPUT_LIMIT_IF_UNSET));
-        let output = poll_fn(|cx| {
-            let mut ledger = lock(&self.ledger);
-            let output = self
-                .total
-                .saturating_sub(ledger.spent + ledger.reserved + input)
-                .min(wanted);
-            if output < wanted && ledger.reserved > 0 {
-                ledger.waiting.push(cx.waker().clone());
-                return Poll::Pending;
-            }
-            let fits = output >= wanted.min(64);
-            ledger.is_exhausted |= !fits;
-            ledger.reserved += if fits { input + output } else { 0 };
-            Poll::Ready(fits.then_some(output))
-        })
-        .await?;
+        let Some(output) = poll_fn(|cx| self.poll_room(input, wanted, cx)).await else {
+            let left = self.total - lock(&self.ledger).spent;
+            let message = format!(
+                "the next call needs about {input} tokens of input, and {left} are left of the job's budget of {}",
+                self.total
+            );
+            return Err(ModelError::new(kind, message));
+        };
         request.max_output_tokens = u32::try_from(output).ok();
-        Some(Reservation {
+        let reserved = input + output;
+        Ok(Reservation {
             budget: self,
-            reserved: input + output,
+            reserved,
             input,
-            cost: input + output,
+            cost: reserved,
         })
+    }
+
+    /// Reserves the input and as much of the `wanted` output as there will ever be room for.
+    fn poll_room(&self, input: u64, wanted: u64, cx: &Context) -> Poll<Option<u64>> {
+        let mut ledger = lock(&self.ledger);
+        let room_when_alone = (self.total - ledger.spent).saturating_sub(input);
+        if room_when_alone < wanted.min(LEAST_OUTPUT) {
+            return Poll::Ready(None);
+        }
+        let output = room_when_alone.saturating_sub(ledger.reserved).min(wanted);
+        if output < wanted && ledger.reserved > 0 {
+            ledger.waiting.push(cx.waker().clone());
+            return Poll::Pending;
+        }
+        ledger.reserved += input + output;
+        Poll::Ready(Some(output))
     }
 }
 
@@ -147,8 +121,7 @@ impl Reservation<'_> {
     /// A call that failed is charged its input, and one that timed out all that it reserved.
     pub fn settle(mut self, result: &Result<Reply, ModelError>) {
         self.cost = match result {
-            Ok(reply) if reply.usage.total() > 0 => reply.usage.total(),
-            Ok(reply) => self.input + estimate_tokens(&reply.text),
+            Ok(reply) => reply.charge(self.input),
             Err(error) if error.kind() == ErrorKind::Timeout => self.reserved,
             Err(_) => self.input,
         };

@@ -1,3 +1,5 @@
+//! A value that is still arriving.
+
 use std::fmt;
 use std::sync::OnceLock;
 

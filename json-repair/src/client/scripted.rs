@@ -1,3 +1,5 @@
+//! A model that plays a script.
+
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -6,7 +8,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_timer::Delay;
 
-use super::handle::{Client, lock};
+use super::handle::Client;
+use super::lock::lock;
 use crate::model::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
 use crate::model::{Model, OnText};
 use crate::shape::Dialect;
@@ -143,15 +146,13 @@ impl Model for Scripted {
 
     async fn stream(&self, request: &Request, on_text: &mut OnText<'_>) -> Answer {
         let reply = self.complete(request).await?;
-        let (mut rest, chars) = (reply.text.as_str(), lock(&self.0).chunk_chars.unwrap_or(8));
+        let chunk_chars = lock(&self.0).chunk_chars.unwrap_or(8);
+        let mut rest = reply.text.as_str();
         while !rest.is_empty() {
-            let chunk;
-            (chunk, rest) = rest.split_at(
-                rest.char_indices()
-                    .nth(chars)
-                    .map_or(rest.len(), |(end, _)| end),
-            );
-            on_text(chunk);
+            let next_chunk = rest.char_indices().nth(chunk_chars);
+            let end = next_chunk.map_or(rest.len(), |(start, _)| start);
+            on_text(&rest[..end]);
+            rest = &rest[end..];
         }
         Ok(reply)
     }

@@ -1,99 +1,165 @@
 //! Gets one request answered, through rate limits, server faults and time-outs.
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_timer::Delay;
 
 use super::handle::Client;
-use super::limits::Limits;
-use super::stream::{Retry, Watcher};
+use super::limits::{Limits, Reservation};
+use super::watcher::{Retry, Watcher};
 use crate::model::{ErrorKind, ModelError, Reply, Request};
 use crate::session::Report;
+use crate::shape::Shape;
 
-/// A server that asks for a longer wait gets an error instead, which says so.
+/// A single call that would have to wait longer gets an error instead, which says so.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// A bulk job has nobody waiting on any one item, so it sits out more.
+pub(super) const LONGEST_WAIT_IN_JOB: Duration = Duration::from_secs(60 * 60);
 
-pub(super) async fn send(
-    client: &Client,
-    limits: Option<&Limits>,
-    request: &mut Request,
-    shape: &std::sync::Arc<crate::shape::Shape>,
-    mut watcher: Option<&mut (dyn Watcher + '_)>,
-    report: &mut Report,
-) -> Result<Reply, ModelError> {
-    let (shared, settings) = (&client.shared, &client.settings);
-    let mut retries = 0;
-    loop {
-        let reservation = match limits.and_then(|limits| limits.budget.as_ref()) {
-            Some(budget) => {
-                let is_untried =
-                    report.attempts.is_empty() && report.refused_modes.is_empty() && retries == 0;
-                let kind = if is_untried {
-                    ErrorKind::NotTried
-                } else {
-                    ErrorKind::Budget
-                };
-                Some(
-                    budget
-                        .reserve(request)
-                        .await
-                        .ok_or_else(|| budget.error(kind))?,
-                )
+/// A watcher, with the shape of the reply that it is to follow.
+pub(super) type Following<'a, 'w> = (&'a mut (dyn Watcher + 'w), Arc<Shape>);
+
+pub(super) struct Sender<'a> {
+    pub client: &'a Client,
+    /// `None` outside a bulk job.
+    pub limits: Option<&'a Limits>,
+}
+
+impl Sender<'_> {
+    pub async fn send(
+        &self,
+        request: &mut Request,
+        mut following: Option<Following<'_, '_>>,
+        report: &mut Report,
+    ) -> Result<Reply, ModelError> {
+        let patience = self.client.patience;
+        let mut retries = 0;
+        loop {
+            let error = match self.send_once(request, following.as_mut(), report).await? {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            if let Some((watcher, _)) = following
+                .as_mut()
+                .filter(|(watcher, _)| watcher.has_shown())
+            {
+                watcher.retry(Retry::new(error.to_string(), None));
             }
-            None => None,
-        };
-        shared
-            .pause
-            .wait(limits.and_then(|limits| limits.pace.as_deref()))
-            .await;
-        let result = match &mut watcher {
-            Some(watcher) => {
+            if !error.kind().is_transient() {
+                return Err(error);
+            }
+            let wait = error
+                .retry_after()
+                .unwrap_or_else(|| backoff(patience.first_backoff, retries));
+            if error.kind() == ErrorKind::RateLimited || error.retry_after().is_some() {
+                self.client.shared.pause.extend(wait);
+            }
+            if error
+                .retry_after()
+                .is_some_and(|wait| wait > self.longest_wait())
+            {
+                return Err(
+                    error.advising(format_args!("the server asks to wait {} s", wait.as_secs()))
+                );
+            }
+            if retries == patience.max_retries {
+                return Err(error);
+            }
+            tracing::debug!(kind = ?error.kind(), ?wait, "sending again");
+            retries += 1;
+            report.transport_retries += 1;
+            Delay::new(wait).await;
+        }
+    }
+
+    /// What the model answered. The outer error is why nothing could be sent.
+    async fn send_once(
+        &self,
+        request: &mut Request,
+        following: Option<&mut Following<'_, '_>>,
+        report: &Report,
+    ) -> Result<Result<Reply, ModelError>, ModelError> {
+        self.sit_out_pause().await?;
+        let reservation = self.reserve(request, report).await?;
+        self.wait_for_turn().await?;
+        let model = &self.client.shared.model;
+        let answer = match following {
+            Some((watcher, shape)) => {
                 watcher.begin(shape);
-                shared
-                    .model
+                model
                     .stream(request, &mut |text: &str| watcher.text(text))
                     .await
             }
-            None => shared.model.complete(request).await,
+            None => model.complete(request).await,
         };
         if let Some(reservation) = reservation {
-            reservation.settle(&result);
+            reservation.settle(&answer);
         }
-        let error = match result {
-            Err(error) if error.kind().is_transient() => error,
-            result => return result,
+        Ok(answer)
+    }
+
+    fn longest_wait(&self) -> Duration {
+        if self.limits.is_some() {
+            LONGEST_WAIT_IN_JOB
+        } else {
+            LONGEST_WAIT
+        }
+    }
+
+    async fn reserve(
+        &self,
+        request: &mut Request,
+        report: &Report,
+    ) -> Result<Option<Reservation<'_>>, ModelError> {
+        let Some(budget) = self.limits.and_then(|limits| limits.budget.as_ref()) else {
+            return Ok(None);
         };
-        let wait = error
-            .retry_after()
-            .unwrap_or_else(|| backoff(settings.first_backoff, retries));
-        if error.retry_after().is_some_and(|wait| wait > LONGEST_WAIT) {
-            return Err(ModelError::new(
-                error.kind(),
-                format!("{error} (the server asks to wait {} s)", wait.as_secs()),
-            ));
+        let is_untried = report.attempts.is_empty() && report.transport_retries == 0;
+        let kind = if is_untried {
+            ErrorKind::NotTried
+        } else {
+            ErrorKind::Budget
+        };
+        budget.reserve(request, kind).await.map(Some)
+    }
+
+    async fn sit_out_pause(&self) -> Result<(), ModelError> {
+        while let Some(left) = self.client.shared.pause.left() {
+            if left > self.longest_wait() {
+                let message = format!(
+                    "the server has asked for no requests for another {} s",
+                    left.as_secs()
+                );
+                return Err(ModelError::new(ErrorKind::RateLimited, message).with_retry_after(left));
+            }
+            Delay::new(left).await;
         }
-        if error.kind() == ErrorKind::RateLimited {
-            shared.pause.extend(wait);
+        Ok(())
+    }
+
+    /// A turn that falls into a pause is given up for a later one, so that requests stay spaced.
+    async fn wait_for_turn(&self) -> Result<(), ModelError> {
+        let pace = self.limits.and_then(|limits| limits.pace.as_deref());
+        loop {
+            if let Some(wait) = pace
+                .map(|pace| pace.take_turn())
+                .filter(|wait| !wait.is_zero())
+            {
+                Delay::new(wait).await;
+            }
+            if self.client.shared.pause.left().is_none() {
+                return Ok(());
+            }
+            self.sit_out_pause().await?;
         }
-        if retries == settings.max_retries {
-            return Err(error);
-        }
-        tracing::debug!(kind = ?error.kind(), ?wait, "sending again");
-        retries += 1;
-        report.transport_retries += 1;
-        if let Some(watcher) = watcher.as_mut().filter(|watcher| watcher.has_shown()) {
-            watcher.retry(Retry::new(error.to_string(), None));
-        }
-        Delay::new(wait).await;
     }
 }
 
 /// Doubles up to 16 times the first, less up to a quarter so that clients do not return together.
 fn backoff(first: Duration, retries: u32) -> Duration {
     let jitter = RandomState::new().hash_one(retries) as f64 / u64::MAX as f64;
-    first
-        .min(LONGEST_WAIT)
-        .saturating_mul(1 << retries.min(4))
-        .mul_f64(1.0 - jitter / 4.0)
+    let doubled = first.saturating_mul(1 << retries.min(4)).min(LONGEST_WAIT);
+    doubled.mul_f64(1.0 - jitter / 4.0)
 }

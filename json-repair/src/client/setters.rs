@@ -1,3 +1,5 @@
+//! The methods that set how an extraction runs.
+
 /// The settings that a client, a call and a bulk job share. The type has `fn client_mut`.
 macro_rules! setters {
     () => {
@@ -52,22 +54,23 @@ macro_rules! setters {
 
         /// The most time that one extraction may take, with all its calls and waits.
         pub fn deadline(mut self, deadline: std::time::Duration) -> Self {
-            self.client_mut().settings_mut().deadline = Some(deadline)
-                .filter(|&deadline| std::time::Instant::now().checked_add(deadline).is_some());
+            // A deadline that the clock cannot reach is none.
+            let is_reachable = std::time::Instant::now().checked_add(deadline).is_some();
+            self.client_mut().patience.deadline = is_reachable.then_some(deadline);
             self
         }
 
         /// How often one request is sent again after a rate limit, a server fault or a time-out.
         /// The default is 3. These do not use up repairs.
         pub fn max_retries(mut self, max_retries: u32) -> Self {
-            self.client_mut().settings_mut().max_retries = max_retries;
+            self.client_mut().patience.max_retries = max_retries;
             self
         }
 
         /// The wait before the first such retry, if the server gives no hint. It doubles each
         /// time, up to 16 times this. The default is half a second.
         pub fn backoff(mut self, first: std::time::Duration) -> Self {
-            self.client_mut().settings_mut().first_backoff = first;
+            self.client_mut().patience.first_backoff = first;
             self
         }
 

@@ -1,8 +1,10 @@
+//! How a client's extractions have gone.
+
 use std::fmt;
 use std::ops::Index;
 use std::sync::{Mutex, Once};
 
-use super::handle::lock;
+use super::lock::lock;
 use crate::check::Layer;
 use crate::model::Usage;
 use crate::session::{Attempt, Outcome, Purpose, Report};
@@ -139,9 +141,9 @@ impl Tally {
             }
             Outcome::Failed(layer) => {
                 guard.failed += 1;
-                layer
-                    .into_iter()
-                    .for_each(|layer| guard.failed_by_layer.0[layer as usize] += 1);
+                if let Some(layer) = layer {
+                    guard.failed_by_layer.0[layer as usize] += 1;
+                }
             }
         }
         let stats = *guard;

@@ -11,13 +11,14 @@ use futures_util::stream::{FusedStream, Next, Stream, StreamExt};
 use serde::de::DeserializeOwned;
 
 use super::extract::Extract;
-use super::handle::lock;
+use super::lock::lock;
 use super::partial::Partial;
-use crate::check::Layer;
+use super::watcher::{Retry, Watcher};
 use crate::read::{Follower, Reader, Snapshot};
 use crate::session::Error;
 use crate::shape::Shape;
 use crate::shape::shaped::Shaped;
+use crate::source::Source;
 
 /// What [`Extract::stream`] gives.
 #[derive(Debug)]
@@ -39,43 +40,6 @@ pub enum ItemEvent<T> {
     Retry(Retry),
     /// The items since the last retry are the whole list. The stream ends here.
     Done,
-}
-
-/// Why what a stream has shown is void.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Retry {
-    /// What went wrong.
-    pub reason: String,
-    /// The layer that failed, unless it was the connection.
-    pub layer: Option<Layer>,
-}
-
-impl Retry {
-    pub(super) fn new(reason: impl Into<String>, layer: Option<Layer>) -> Self {
-        Self {
-            reason: reason.into(),
-            layer,
-        }
-    }
-
-    fn superseded() -> Self {
-        Self::new("what was shown was not the reply's answer", None)
-    }
-}
-
-impl fmt::Display for Retry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.reason)
-    }
-}
-
-/// Sees the replies of an extraction as they arrive.
-pub(super) trait Watcher: Send {
-    fn begin(&mut self, shape: &Arc<Shape>);
-    fn text(&mut self, text: &str);
-    fn has_shown(&self) -> bool;
-    fn retry(&mut self, retry: Retry);
 }
 
 type Queue<E> = Arc<Mutex<VecDeque<E>>>;
@@ -129,7 +93,8 @@ impl<E> Stream for EventStream<E> {
             return Poll::Ready(Some(Ok(event)));
         }
         if let Some(Poll::Ready(ended)) = self.run.as_mut().map(|run| run.as_mut().poll(cx)) {
-            (self.run, self.error) = (None, ended.err());
+            self.run = None;
+            self.error = ended.err();
         }
         let event = lock(&self.queue).pop_front();
         match event {
@@ -213,7 +178,7 @@ impl<T: Shaped + Send> View for Partials<T> {
 
 struct Items<T> {
     reader: Reader,
-    source: Option<String>,
+    source: Option<Source>,
     /// `None` once an item has failed: none after it is shown, so that there is never a gap.
     item_shape: Option<Shape>,
     shown: usize,
@@ -229,19 +194,8 @@ impl<T: Shaped + DeserializeOwned + Send> View for Items<T> {
 
     fn show(&mut self, follower: &Follower, _: Snapshot, queue: &mut VecDeque<ItemEvent<T>>) {
         while let (Some(shape), Some(text)) = (&self.item_shape, follower.item(self.shown)) {
-            match self
-                .reader
-                .reading(
-                    shape,
-                    text,
-                    self.source
-                        .as_deref()
-                        .map(crate::source::Source::new)
-                        .as_ref()
-                        .map(|source| source as _),
-                )
-                .result
-            {
+            let source = self.source.as_ref().map(|source| source as _);
+            match self.reader.reading(shape, text, source).result {
                 Ok(item) => {
                     queue.push_back(ItemEvent::Item(item));
                     self.shown += 1;
@@ -303,10 +257,8 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
 impl<T: Shaped + DeserializeOwned + Send> Extract<Vec<T>> {
     /// Streams a list's items, each as soon as it is whole and checked.
     pub fn stream_items(self) -> EventStream<ItemEvent<T>> {
-        let (reader, source) = (
-            self.job.client.settings.reader,
-            self.job.machine.source.clone(),
-        );
+        let reader = self.job.client.settings.reader;
+        let source = self.job.machine.state.input.source();
         let items = Items {
             reader,
             source,

@@ -14,8 +14,6 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub enum ErrorKind {
     /// No reply passed the checks within the cap on repairs.
     Invalid,
-    /// The text itself breaks a rule, so no faithful reply can pass. [`Error::as_read`](crate::Error::as_read) has the value.
-    SourceBreaksRule,
     /// The model declined.
     Refused,
     /// A content filter stopped the request or the reply.

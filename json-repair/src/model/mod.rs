@@ -13,4 +13,3 @@ pub use error::{ErrorKind, ModelError};
 pub use mode::{Mode, ModeSupport};
 pub use reply::{Finish, Probability, Reply, Token, Usage};
 pub use request::Request;
-pub(crate) use request::estimate_tokens;

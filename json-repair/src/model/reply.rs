@@ -6,6 +6,8 @@ use std::ops::{Add, Range};
 
 use serde::{Deserialize, Serialize};
 
+use super::request::estimate_tokens;
+
 /// What a model answered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -76,6 +78,21 @@ impl Probability {
 }
 
 impl Reply {
+    /// The tokens to count against a budget. What the server did not count is estimated.
+    pub(crate) fn charge(&self, estimated_input: u64) -> u64 {
+        let input = if self.usage.input > 0 {
+            self.usage.input
+        } else {
+            estimated_input
+        };
+        let output = if self.usage.output > 0 {
+            self.usage.output
+        } else {
+            estimate_tokens(&self.text)
+        };
+        input.saturating_add(output)
+    }
+
     /// A complete reply whose cost is not known.
     pub fn new(text: impl Into<String>) -> Self {
         Self {

@@ -4,13 +4,13 @@ mod align;
 mod fix;
 mod follow;
 mod locate;
-mod part;
 mod reader;
 mod root_forms;
 mod scan;
+mod tree;
 
 pub use fix::{Fix, FixKind};
 pub(crate) use follow::{Follower, Snapshot};
-pub(crate) use part::{Document, Part};
 pub(crate) use reader::Assessment;
 pub use reader::{Read, Reader};
+pub(crate) use tree::{Conformity, Content, Tree};

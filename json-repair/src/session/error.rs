@@ -1,44 +1,63 @@
+//! Why an extraction gave no value.
+
 use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use super::report::{Attempt, Report, count};
 use crate::check::{Issue, Layer};
 use crate::model::{ErrorKind, Mode, ModelError};
 
 /// An extraction failed. It displays what failed, where, after how many calls, and what to try.
-#[derive(Clone)]
-pub struct Error(Box<(ErrorKind, String, Report)>);
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Error(Box<Failure>);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Failure {
+    message: String,
+    cause: ModelError,
+    report: Report,
+    as_read: Option<String>,
+    source_breaks_rule: bool,
+}
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>, report: Report) -> Self {
-        Self(Box::new((kind, message.into(), report)))
-    }
-
     pub(crate) fn config(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Config, message, Report::default())
+        ModelError::new(ErrorKind::Config, message).into()
     }
 
     /// `cause` ended the extraction of the type `name`.
-    pub(super) fn of_extraction(name: &str, cause: &ModelError, report: Report) -> Self {
+    pub(super) fn of_extraction(
+        name: &str,
+        cause: ModelError,
+        report: Report,
+        as_read: Option<String>,
+        source_breaks_rule: bool,
+    ) -> Self {
         let calls = match (report.calls(), report.transport_retries) {
             (0, 0) => String::new(),
             (0, retries) => format!(" after {} tries", retries + 1),
             (calls, _) => format!(" after {}", count(calls, "call")),
         };
-        Self::new(
-            cause.kind(),
-            format!("no valid {name}{calls}: {cause}"),
+        let message = format!("no valid {name}{calls}: {cause}");
+        Self(Box::new(Failure {
+            message,
+            cause,
             report,
-        )
+            as_read,
+            source_breaks_rule,
+        }))
     }
 
     /// The kind of failure.
     pub fn kind(&self) -> ErrorKind {
-        self.0.0
+        self.0.cause.kind()
     }
 
     /// Every attempt that was made.
     pub fn report(&self) -> &Report {
-        &self.0.2
+        &self.0.report
     }
 
     /// The layer at which the last reply failed, if one was read.
@@ -50,17 +69,50 @@ impl Error {
     pub fn issues(&self) -> &[Issue] {
         self.report().attempts.last().map_or(&[], Attempt::issues)
     }
+
+    /// The last well-formed answer that no repair had bent, as standard JSON. It has failed a
+    /// check, so it is for a person to look at.
+    pub fn as_read(&self) -> Option<&str> {
+        self.0.as_read.as_deref()
+    }
+
+    /// Whether the text itself breaks a rule, as an invoice that does not add up does. More
+    /// repairs would not help, and [`as_read`](Self::as_read) has what the text says.
+    pub fn source_breaks_rule(&self) -> bool {
+        self.0.source_breaks_rule
+    }
+
+    /// The HTTP status, if a server answered with an error.
+    pub fn status(&self) -> Option<u16> {
+        self.0.cause.status()
+    }
+
+    /// The server's id for the request that failed.
+    pub fn request_id(&self) -> Option<&str> {
+        self.0.cause.request_id()
+    }
+
+    /// How long the server asked to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.cause.retry_after()
+    }
 }
 
 impl From<ModelError> for Error {
-    fn from(error: ModelError) -> Self {
-        Self::new(error.kind(), error.to_string(), Report::default())
+    fn from(cause: ModelError) -> Self {
+        Self(Box::new(Failure {
+            message: cause.to_string(),
+            cause,
+            report: Report::default(),
+            as_read: None,
+            source_breaks_rule: false,
+        }))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.1)
+        f.write_str(&self.0.message)
     }
 }
 
@@ -71,12 +123,17 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.source()
+    }
+}
 
+/// This is here because the error is, which the model layer comes before.
 impl std::str::FromStr for Mode {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
+    fn from_str(name: &str) -> Result<Self, Error> {
         let all = [
             Self::Auto,
             Self::Schema,

@@ -1,81 +1,119 @@
-//! The loop. A driver asks for the next [`Request`], gets a [`Reply`] from somewhere, and hands it
-//! back, until there is a value or an error.
+//! The loop, whatever the type. A driver asks for the next [`Request`], gets a [`Reply`] from
+//! somewhere and hands it back, until there is a value or an error.
 //!
 //! ```text
-//! request ─► finish reason ─► syntax ─► shape ─► semantics ─► value
-//!    ▲             └────────────┴─────────┴─────────┘
-//!    └── more room | reminder | mend | correct | parts ◄┴─► error, at the cap or when no request can help
+//! request ─► judge: finish reason, syntax, shape, rules, faithfulness ─► value
+//!    ▲                              │
+//!    └───────────── policy ◄────────┘───► error, at the cap or when no request can help
 //! ```
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::patch::Patch;
-use super::repetition::is_looping;
-use super::{Attempt, Error, Purpose, Report, Settings, prompt};
-use crate::check::{IssueKind, Layer, ParseError};
-use crate::model::*;
-use crate::read::{Assessment, Reader};
-use crate::shape::blueprint::Template;
-use crate::shape::{Kind, Shape};
-use crate::source::{Attachment, Message, Role};
+use serde::{Deserialize, Serialize};
 
-/// Reads a reply as the caller's type, and keeps the value if there is one.
-pub(crate) type ReadAs<'r> =
-    dyn FnMut(Reader, &Shape, &str, Option<&str>) -> Assessment<()> + Send + 'r;
+use super::ask::Ask;
+use super::budget::Budget;
+use super::compose::compose;
+use super::context::{Context, ReadAs};
+use super::draft::{Answer, Draft};
+use super::error::Error;
+use super::input::Input;
+use super::judge::{Judgement, judge};
+use super::ladder::Ladder;
+use super::policy::{self, Next, Progress, Situation};
+use super::report::{Attempt, Purpose, Report};
+use super::settings::Settings;
+use crate::check::{Issue, Layer, ParseError};
+use crate::model::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
+use crate::shape::{Dialect, Shape};
+use crate::source::{Attachment, Source};
 
-/// The limit after a cut-off, when none was set and the server reported no usage.
-const ASSUMED_OUTPUT_LIMIT: u32 = 2_048;
+/// All that a saved session holds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub settings: Arc<Settings>,
+    pub input: Input,
+    pub report: Report,
+    ladder: Ladder,
+    budget: Budget,
+    ask: Ask,
+    /// The earlier asks that the next one would repeat, and so buy the same reply.
+    spent_asks: Vec<Ask>,
+    draft: Option<Draft>,
+    phase: Phase,
+}
 
-enum Ask {
-    First,
-    MoreRoom,
-    Reminder,
-    Whole {
-        reply: String,
-        error: ParseError,
-        with_source: bool,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    /// The next thing to do is to make a request.
+    Ready,
+    Waiting(Sent),
+    /// The last attempt gave the value, which is at `answer` in its text, in this dialect.
+    Accepted {
+        answer: Range<usize>,
+        dialect: Dialect,
     },
-    Parts {
-        patch: Patch,
-        error: ParseError,
+    Failed {
+        cause: ModelError,
+        source_breaks_rule: bool,
     },
+}
+
+/// What has to be known of a request when its reply comes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Sent {
+    support: ModeSupport,
+    max_output_tokens: Option<u32>,
+    /// 0 unless there is a budget.
+    estimated_input: u64,
+}
+
+/// Whether a reply gave the value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// The reader has it. It stands at this place in the attempt's text.
+    Accepted(Range<usize>),
+    AskAgain,
 }
 
 pub(crate) struct Machine {
     shape: Arc<Shape>,
-    pub lowered: Arc<Shape>,
-    pub settings: Arc<Settings>,
-    pub source: Option<String>,
-    pub attachments: Vec<Attachment>,
-    /// Texts, each with its answer as JSON.
-    pub examples: Vec<(String, String)>,
-    pub report: Report,
-    ask: Ask,
-    /// Set by a cut-off, and kept from then on.
-    raised_limit: Option<u32>,
-    /// Hashes of the requests that were answered.
-    asked: Vec<u64>,
-}
-
-fn hash(request: &Request) -> u64 {
-    crate::shape::hash(request.messages.last().map(|message| &message.text))
+    pub state: State,
+    source: OnceLock<Option<Source>>,
 }
 
 impl Machine {
-    pub fn new(shape: Arc<Shape>, settings: Arc<Settings>, source: Option<String>) -> Self {
-        let (attachments, examples, asked) = (Vec::new(), Vec::new(), Vec::new());
-        Self {
-            lowered: Arc::clone(&shape),
-            shape,
+    pub fn new(
+        shape: Arc<Shape>,
+        text: Option<Arc<str>>,
+        modes: &[ModeSupport],
+        settings: Arc<Settings>,
+    ) -> Self {
+        let state = State {
             settings,
-            source,
-            attachments,
-            examples,
+            input: Input {
+                text,
+                ..Input::default()
+            },
             report: Report::default(),
+            ladder: Ladder::new(modes),
+            budget: Budget::default(),
             ask: Ask::First,
-            raised_limit: None,
-            asked,
+            spent_asks: Vec::new(),
+            draft: None,
+            phase: Phase::Ready,
+        };
+        Self::resume(shape, state)
+    }
+
+    pub fn resume(shape: Arc<Shape>, state: State) -> Self {
+        Self {
+            shape,
+            state,
+            source: OnceLock::new(),
         }
     }
 
@@ -83,385 +121,317 @@ impl Machine {
         &self.shape
     }
 
-    /// Whether the next reply is to be the whole value rather than parts of it.
-    pub fn asks_for_whole(&self) -> bool {
-        !matches!(self.ask, Ask::Parts { .. })
+    pub fn attach(&mut self, attachment: Attachment) {
+        self.state.input.attach(attachment);
+        self.source = OnceLock::new();
     }
 
-    /// Ends the extraction.
-    pub fn fail(&mut self, cause: &ModelError) -> Error {
-        Error::of_extraction(
-            self.shape.name().unwrap_or("value"),
-            cause,
-            std::mem::take(&mut self.report),
-        )
+    fn context(&self) -> Context<'_> {
+        Context {
+            shape: &self.shape,
+            reader: self.state.settings.reader,
+            source: self
+                .source
+                .get_or_init(|| self.state.input.source())
+                .as_ref(),
+            draft: self.state.draft.as_ref(),
+            ask: &self.state.ask,
+        }
     }
 
-    /// The next request, or why the budget allows none.
-    pub fn request(&mut self, support: ModeSupport) -> Result<Request, ModelError> {
-        let is_blank = self
-            .source
-            .as_deref()
-            .is_some_and(|text| text.trim_start_matches('\u{feff}').trim().is_empty());
-        if is_blank && self.attachments.is_empty() && self.settings.instructions.is_none() {
-            return Err(ModelError::new(
-                ErrorKind::EmptyText,
-                "the text is blank, so the model could only invent a value",
-            ));
-        }
-        let shape = self.shape.lowered(support.dialect);
-        match &self.ask {
-            // The parts' schema is in the draft's dialect, which the server may not take.
-            Ask::Parts { patch, error }
-                if matches!(support.mode, Mode::Schema | Mode::Tool)
-                    && patch.shape().dialect != support.dialect =>
-            {
-                self.ask = Ask::Whole {
-                    reply: patch.draft().to_owned(),
-                    error: error.clone(),
-                    with_source: true,
-                };
-            }
-            _ => {}
-        }
-        let (source, instructions) = (
-            self.source.as_deref(),
-            self.settings.instructions.as_deref(),
-        );
-        let message = |role, text| Message { role, text };
-        let repair = |text| {
-            vec![
-                message(Role::System, prompt::repair_system(instructions)),
-                message(Role::User, text),
-            ]
-        };
-        let (messages, asked) = match &self.ask {
-            Ask::Whole {
-                reply,
-                error,
-                with_source,
-            } => (
-                repair(prompt::whole(
-                    source.filter(|_| *with_source),
-                    &shape,
-                    reply,
-                    error,
-                )),
-                &shape,
-            ),
-            Ask::Parts { patch, error } => {
-                let was_unanswered = self
-                    .report
-                    .attempts
-                    .last()
-                    .is_some_and(Attempt::gave_no_parts);
-                (
-                    repair(prompt::parts(source, patch, error, was_unanswered)),
-                    &patch.asked,
-                )
-            }
-            ask => {
-                let mut messages = vec![message(
-                    Role::System,
-                    prompt::system(&shape, instructions, !support.shows_schema),
-                )];
-                for (text, json) in &self.examples {
-                    messages.extend([
-                        message(Role::User, prompt::first(text, &shape, support.mode)),
-                        message(Role::Assistant, shape.as_asked(json)),
-                    ]);
-                }
-                let source = source.unwrap_or_default();
-                let text = if matches!(ask, Ask::Reminder) {
-                    prompt::reminder(source, &shape)
-                } else {
-                    prompt::first(source, &shape, support.mode)
-                };
-                messages.push(message(Role::User, text));
-                (messages, &shape)
-            }
-        };
-        let needs_source = !matches!(
-            self.ask,
-            Ask::Whole {
-                with_source: false,
-                ..
-            }
-        );
-        let name = asked.name().unwrap_or("Output");
-        let mut request =
-            Request::new(messages).with_schema(support.mode, name, Arc::clone(asked.schema()));
-        if needs_source {
-            request.attachments = self.attachments.clone();
-        }
-        request.max_output_tokens = self.raised_limit.or(self.settings.max_output_tokens);
-        request.temperature = self.settings.temperature;
-        request.reasoning_effort = self.settings.reasoning_effort.clone();
-        request.schema_is_input = support.shows_schema || support.mode == Mode::Tool;
-        self.lowered = Arc::clone(asked);
-        if !matches!(self.ask, Ask::First | Ask::MoreRoom) && self.asked.contains(&hash(&request)) {
-            request
-                .messages
-                .iter_mut()
-                .last()
-                .into_iter()
-                .for_each(|last| last.text += &prompt::insistence(self.asked.len() + 1));
-        }
-        self.within_budget(request)
+    /// The mode of the next request.
+    pub fn support(&self) -> Result<ModeSupport, ModelError> {
+        self.state.ladder.current(self.state.settings.mode)
     }
 
-    /// Caps the output at what is left of the budget.
-    fn within_budget(&self, mut request: Request) -> Result<Request, ModelError> {
-        /// Most servers refuse a limit far above their own, so an ample budget sets none.
-        const AMPLE: u64 = 8_192;
-        let Some(budget) = self.settings.token_budget else {
-            return Ok(request);
-        };
-        let (spent, input) = (
-            self.report.usage().total(),
-            request.estimated_input_tokens(),
-        );
-        let Some(left) = budget.checked_sub(spent + input).filter(|&left| left >= 16) else {
-            let message = format!(
-                "the next call needs about {input} tokens of input, and {spent} of the budget of {budget} are spent; raise `token_budget`"
-            );
-            return Err(ModelError::new(ErrorKind::Budget, message));
-        };
-        if left < request.max_output_tokens.map_or(AMPLE, u64::from) {
-            request.max_output_tokens = u32::try_from(left).ok();
+    /// The shape of the next reply, unless that is to be only parts of the value.
+    pub fn whole_shape(&self) -> Option<Arc<Shape>> {
+        let support = self
+            .support()
+            .ok()
+            .filter(|_| self.state.ask != Ask::Parts)?;
+        Some(self.shape.lowered(support.dialect))
+    }
+
+    /// The next request. Until its reply is received, this gives the same one.
+    pub fn request(&mut self) -> Result<Request, ModelError> {
+        match &self.state.phase {
+            Phase::Failed { cause, .. } => return Err(cause.clone()),
+            Phase::Accepted { .. } => {
+                return Err(misuse(
+                    "the session has given its value; `reject` reopens it",
+                ));
+            }
+            Phase::Ready | Phase::Waiting(_) => {}
         }
+        let State {
+            settings,
+            input,
+            report,
+            spent_asks,
+            ask,
+            budget,
+            ..
+        } = &self.state;
+        if input.is_blank() && settings.instructions.is_none() {
+            let message = "the text is blank, so the model could only invent a value";
+            return Err(ModelError::new(ErrorKind::EmptyText, message));
+        }
+        let support = self.support()?;
+        let mut request = compose(
+            self.context(),
+            input,
+            settings,
+            support,
+            report,
+            spent_asks.iter().filter(|spent| *spent == ask).count(),
+        );
+        budget.fit(&mut request, settings)?;
+        self.state.phase = Phase::Waiting(Sent {
+            support,
+            max_output_tokens: request.max_output_tokens,
+            estimated_input: settings
+                .token_budget
+                .map_or(0, |_| request.estimated_input_tokens()),
+        });
         Ok(request)
     }
 
-    /// Starts from a reply that the caller has. `Ok(true)` means that `read` has the value.
-    pub fn given(&mut self, text: String, read: &mut ReadAs) -> Result<bool, ModelError> {
-        let shape = Arc::clone(&self.shape);
-        self.judge(
+    /// Notes that the request went out with this output limit, which a job's budget may have set.
+    pub fn sent_with_limit(&mut self, limit: Option<u32>) {
+        if let Phase::Waiting(sent) = &mut self.state.phase {
+            sent.max_output_tokens = limit;
+        }
+    }
+
+    fn sent(&self) -> Result<Sent, ModelError> {
+        match self.state.phase {
+            Phase::Waiting(sent) => Ok(sent),
+            _ => Err(misuse(
+                "no request is waiting for an answer; call `request` first",
+            )),
+        }
+    }
+
+    /// Starts from a reply that the caller has.
+    pub fn given(&mut self, text: String, read: &mut ReadAs) -> Result<Verdict, ModelError> {
+        let attempt = Attempt::new(
             Purpose::Given,
             Mode::Prompt,
-            &shape,
             Reply::new(text),
             Duration::ZERO,
-            read,
-        )
+        );
+        self.take(attempt, Dialect::FULL, read)
     }
 
-    /// Takes the reply to `request`. `Ok(true)` means that `read` has the value.
+    /// Takes the reply to the last request.
     pub fn receive(
         &mut self,
-        request: &Request,
         reply: Reply,
         elapsed: Duration,
         read: &mut ReadAs,
-    ) -> Result<bool, ModelError> {
-        let (purpose, shape) = match &self.ask {
-            Ask::First => (Purpose::First, &self.lowered),
-            Ask::MoreRoom => (Purpose::MoreRoom, &self.lowered),
-            Ask::Reminder => (Purpose::Reminder, &self.lowered),
-            Ask::Whole { with_source, .. } => (
-                if *with_source {
-                    Purpose::Correct
-                } else {
-                    Purpose::Mend
-                },
-                &self.lowered,
-            ),
-            Ask::Parts { patch, .. } => (Purpose::Parts(patch.paths()), patch.shape()),
-        };
+    ) -> Result<Verdict, ModelError> {
+        let sent = self.sent()?;
+        let purpose = self.purpose();
+        let state = &mut self.state;
+        if state.settings.token_budget.is_some() {
+            state.budget.charge(&reply, sent.estimated_input);
+        }
         if reply.finish == Finish::CutOff {
-            let used = u32::try_from(reply.usage.output)
-                .ok()
-                .filter(|&used| used > 0);
-            let limit = request
-                .max_output_tokens
-                .or(used.map(|used| used.max(ASSUMED_OUTPUT_LIMIT / 8)));
-            self.raised_limit = Some(limit.unwrap_or(ASSUMED_OUTPUT_LIMIT).saturating_mul(2));
+            state.budget.raise(sent.max_output_tokens, &reply);
+        } else if !matches!(state.ask, Ask::First | Ask::MoreRoom) {
+            state.spent_asks.push(state.ask.clone());
         }
-        let accepted = self.judge(
-            purpose,
-            request.mode,
-            &Arc::clone(shape),
-            reply,
-            elapsed,
-            read,
-        )?;
-        if !accepted {
-            self.asked.push(hash(request));
-        }
-        Ok(accepted)
+        let attempt = Attempt::new(purpose, sent.support.mode, reply, elapsed);
+        self.take(attempt, sent.support.dialect, read)
     }
 
-    fn judge(
+    fn purpose(&self) -> Purpose {
+        match self.state.ask {
+            Ask::First => Purpose::First,
+            Ask::MoreRoom => Purpose::MoreRoom,
+            Ask::Reminder => Purpose::Reminder,
+            Ask::Mend(_) => Purpose::Mend,
+            Ask::Correct(_) => Purpose::Correct,
+            Ask::Parts => Purpose::Parts(
+                self.context()
+                    .question()
+                    .map_or_else(Vec::new, |question| question.paths()),
+            ),
+        }
+    }
+
+    fn take(
         &mut self,
-        purpose: Purpose,
-        mode: Mode,
-        shape: &Arc<Shape>,
-        reply: Reply,
-        elapsed: Duration,
+        mut attempt: Attempt,
+        dialect: Dialect,
         read: &mut ReadAs,
-    ) -> Result<bool, ModelError> {
-        let Reply {
-            text,
-            finish,
-            usage,
-            ..
-        } = reply;
-        let mut attempt = Attempt {
-            purpose,
-            mode,
-            reply: text,
-            merged: None,
-            finish,
-            fixes: Vec::new(),
-            error: None,
-            usage,
-            elapsed,
+    ) -> Result<Verdict, ModelError> {
+        let judgement = judge(self.context(), dialect, &mut attempt, read);
+        let dialect = if attempt.merged.is_some() {
+            Dialect::FULL
+        } else {
+            dialect
         };
-        let unread =
-            |layer, message: &str| Some(ParseError::whole(layer, message, IssueKind::NoAnswer));
-        match &attempt.finish {
-            Finish::Complete => {
-                if let Ask::Parts { patch, .. } = &self.ask {
-                    attempt.merged = patch.merge(&attempt.reply, self.settings.reader);
-                }
-                let text = attempt.merged.as_ref().unwrap_or(&attempt.reply);
-                let reading = read(self.settings.reader, shape, text, self.source.as_deref());
-                (attempt.fixes, attempt.error) = (reading.fixes, reading.result.err());
-                // A reply without the parts was never meant as the whole, so the draft's issues stand.
-                if let (Ask::Parts { error: earlier, .. }, None, Some(error)) =
-                    (&self.ask, &attempt.merged, &mut attempt.error)
-                    && error.layer() == Layer::Shape
-                {
-                    error.clone_from(earlier);
-                }
+        self.state.report.attempts.push(attempt);
+        let progress = match judgement {
+            Judgement::Accepted(answer) => {
+                self.state.phase = Phase::Accepted {
+                    answer: answer.clone(),
+                    dialect,
+                };
+                return Ok(Verdict::Accepted(answer));
             }
-            Finish::CutOff | Finish::ContextFull => {
-                attempt.error = unread(Layer::Truncated, "the reply was cut off")
-            }
-            Finish::Malformed(reason) => {
-                attempt.error = unread(
-                    Layer::Syntax,
-                    &format!("the server discarded the reply: {reason}"),
-                )
-            }
-            Finish::Refused(_) | Finish::Filtered(_) | Finish::Failed(_) => {}
-        }
-        let next = (!attempt.is_accepted()).then(|| self.next_ask(&attempt, shape));
-        self.report.attempts.push(attempt);
-        let Some(next) = next else { return Ok(true) };
-        self.ask = next?;
-        Ok(false)
+            Judgement::Faulty(draft) => self.replace_draft(draft),
+            Judgement::Unusable => Progress::None,
+            Judgement::Unfaithful(motive) => Progress::Unfaithful(motive),
+            Judgement::Declined(path) => Progress::Declined(path),
+        };
+        self.go_on(progress)?;
+        Ok(Verdict::AskAgain)
     }
 
-    fn next_ask(&mut self, attempt: &Attempt, shape: &Arc<Shape>) -> Result<Ask, ModelError> {
-        let error = usable(attempt)?;
-        let invalid =
-            |advice: &str| ModelError::new(ErrorKind::Invalid, format!("{error}\n{advice}"));
-        let has = |cause| error.issues().iter().any(|issue| issue.kind() == cause);
-        if has(IssueKind::Uncheckable) {
-            return Err(invalid("No other reply can mend this."));
+    fn replace_draft(&mut self, draft: Draft) -> Progress {
+        let earlier = self
+            .state
+            .draft
+            .as_ref()
+            .map(|earlier| earlier.error.issues());
+        let has_same_issues = earlier == Some(draft.error.issues());
+        self.state.draft = Some(draft);
+        if has_same_issues {
+            return Progress::SameIssues;
         }
-        if self.report.attempts.len() >= self.settings.max_repairs as usize {
-            return Err(invalid(match attempt.finish {
-                Finish::CutOff => "Try a higher `max_output_tokens`.",
-                _ => {
-                    "Try describing the field in a doc comment, `instructions`, a higher `max_repairs` or a stronger model."
-                }
-            }));
+        // A question about other issues is another question.
+        self.state.spent_asks.retain(|ask| *ask != Ask::Parts);
+        Progress::NewDraft
+    }
+
+    /// Decides what follows the last attempt, which gave no value.
+    fn go_on(&mut self, progress: Progress) -> Result<(), ModelError> {
+        let attempts = &self.state.report.attempts;
+        let attempt = attempts.last().expect("an attempt was just added");
+        let next = match (policy::ended_by_finish(attempt), &attempt.error) {
+            (Some(cause), _) => Next::End(cause),
+            (None, None) => Next::End(ModelError::other(&attempt.finish)),
+            (None, Some(error)) => policy::decide(&Situation {
+                context: self.context(),
+                attempt,
+                error,
+                progress,
+                has_repairs_left: attempts.len() <= self.state.settings.max_repairs as usize,
+            }),
+        };
+        let (cause, source_breaks_rule) = match next {
+            Next::Ask(ask) => {
+                self.state.ask = ask;
+                self.state.phase = Phase::Ready;
+                return Ok(());
+            }
+            Next::End(cause) => (cause, false),
+            Next::SourceBreaksRule(cause) => (cause, true),
+        };
+        self.state.phase = Phase::Failed {
+            cause: cause.clone(),
+            source_breaks_rule,
+        };
+        Err(cause)
+    }
+
+    /// Takes back the value that the last reply gave, for issues that were found elsewhere.
+    pub fn reject(&mut self, issues: Vec<Issue>) -> Result<(), ModelError> {
+        let state = &mut self.state;
+        let (Phase::Accepted { answer, dialect }, Some(attempt)) =
+            (&state.phase, state.report.attempts.last_mut())
+        else {
+            return Err(misuse("there is no value to reject"));
+        };
+        if issues.is_empty() {
+            return Err(misuse("a value cannot be rejected without an issue"));
         }
-        let previous = std::mem::replace(&mut self.ask, Ask::First);
+        let error = ParseError::new(Layer::Semantic, issues, 0);
+        attempt.error = Some(error.clone());
         let text = attempt.merged.as_ref().unwrap_or(&attempt.reply);
-        let whole = |reply: &str, error: &ParseError, with_source| Ask::Whole {
-            reply: reply.to_owned(),
-            error: error.clone(),
-            with_source,
+        let asked = self.shape.lowered(*dialect);
+        let progress = match Answer::new(
+            text,
+            answer.clone(),
+            &asked,
+            &self.shape,
+            state.settings.reader,
+        ) {
+            Some(answer) => self.replace_draft(Draft::new(answer, error)),
+            None => Progress::None,
         };
-        let is_form_only = error.issues().iter().all(|issue| {
-            matches!(
-                issue.kind(),
-                IssueKind::Punctuation | IssueKind::UnknownKey | IssueKind::MisspeltKey
-            )
-        }) && has_enough_members(shape, text);
+        self.go_on(progress)
+    }
 
-        if self.source.is_none() {
-            return match previous {
-                Ask::Whole { .. } | Ask::Parts { .. }
-                    if (has(IssueKind::NoAnswer) || has(IssueKind::CutOff)) =>
-                {
-                    Ok(previous)
+    /// Takes the error that came in place of a reply. `Ok` means that another request may work,
+    /// in a weaker mode or with a lower limit.
+    pub fn failed(&mut self, error: ModelError) -> Result<(), ModelError> {
+        let sent = self.sent()?;
+        let state = &mut self.state;
+        // Some servers count the output limit into the context before they start.
+        let is_about_limit = error.kind() == ErrorKind::OutputLimit
+            || (error.kind() == ErrorKind::ContextFull && error.status().is_some());
+        match (error.kind(), sent.max_output_tokens) {
+            (ErrorKind::ModeRejected | ErrorKind::SchemaRejected, _) => {
+                if self.step_down(error.to_string()) {
+                    return Ok(());
                 }
-                _ if has(IssueKind::Missing)
-                    || has(IssueKind::Omitted)
-                    || has(IssueKind::TooShort)
-                    || error.layer() == Layer::Truncated
-                    || ((has(IssueKind::NoAnswer) || has(IssueKind::CutOff))
-                        && error.layer() == Layer::Shape)
-                    || text.trim().is_empty() =>
-                {
-                    Err(invalid(
-                        "The reply lacks data that the model could only invent: pass the text with `.source(text)`.",
-                    ))
-                }
-                _ => Ok(whole(text, error, !is_form_only)),
-            };
+                Err(error.advising("`Mode::Auto` finds a mode that it takes"))
+            }
+            (_, Some(_)) if is_about_limit && state.budget.is_raised() => {
+                let message = "the reply was cut off at the most that the model can write; \
+                               ask for less at a time, or use a model with more room";
+                Err(ModelError::new(ErrorKind::Invalid, message).with_source(error))
+            }
+            (_, Some(limit)) if is_about_limit => state
+                .budget
+                .lower(limit, &state.settings)
+                .map(drop)
+                .ok_or(error),
+            _ => Err(error),
         }
-        let is_custom = matches!(shape.repair_prompt, Some(Template::Custom(_)));
-        Ok(match previous {
-            _ if attempt.finish == Finish::CutOff => Ask::MoreRoom,
-            // The reply gave none of the parts, so the draft and its faults stand.
-            Ask::Parts { patch, error } if attempt.merged.is_none() => Ask::Parts { patch, error },
-            _ if (has(IssueKind::NoAnswer) || has(IssueKind::CutOff)) => Ask::Reminder,
-            // The model copies the reply that it is shown, so it is asked afresh.
-            Ask::Whole {
-                error: earlier,
-                with_source: true,
+    }
+
+    /// Goes to the next weaker mode, and says whether there was one.
+    pub fn step_down(&mut self, reason: String) -> bool {
+        let can_step_down = self.state.ladder.can_step_down(self.state.settings.mode);
+        let Some(refused) = self.support().ok().filter(|_| can_step_down) else {
+            return false;
+        };
+        self.state.report.refused_modes.push((refused.mode, reason));
+        self.state.ladder.step_down();
+        self.state.phase = Phase::Ready;
+        true
+    }
+
+    /// The error of an extraction that `cause` has ended.
+    pub fn error(&self, cause: ModelError) -> Error {
+        let source_breaks_rule = matches!(
+            self.state.phase,
+            Phase::Failed {
+                source_breaks_rule: true,
                 ..
-            } if earlier.issues() == error.issues() && !is_custom => Ask::Reminder,
-            _ if is_form_only && attempt.purpose != Purpose::Mend => whole(text, error, false),
-            _ if is_custom => whole(text, error, true),
-            _ => match error
-                .answer()
-                .and_then(|answer| Patch::new(shape, &text[answer], error))
-            {
-                Some(patch) => Ask::Parts {
-                    patch,
-                    error: error.clone(),
-                },
-                None => whole(text, error, true),
-            },
-        })
+            }
+        );
+        let name = self.shape.name().unwrap_or("value");
+        let as_read = self
+            .state
+            .draft
+            .as_ref()
+            .map(|draft| draft.json().to_owned());
+        Error::of_extraction(
+            name,
+            cause,
+            self.state.report.clone(),
+            as_read,
+            source_breaks_rule,
+        )
     }
 }
 
-/// The attempt's issues, unless its finish reason ends the extraction.
-fn usable(attempt: &Attempt) -> Result<&ParseError, ModelError> {
-    let (kind, message) = match (&attempt.finish, &attempt.error) {
-        (Finish::ContextFull, _) => (
-            ErrorKind::ContextFull,
-            "the model's context filled up; shorten the text or use a larger context".to_owned(),
-        ),
-        (Finish::CutOff, _) if is_looping(&attempt.reply) => (
-            ErrorKind::Repeating,
-            "the model repeated itself until it was cut off; try another temperature or a stronger model"
-                .to_owned(),
-        ),
-        (_, Some(error)) => return Ok(error),
-        (Finish::Refused(reason), _) => (ErrorKind::Refused, format!("the model refused: {reason}")),
-        (Finish::Filtered(reason), _) => {
-            (ErrorKind::Filtered, format!("a content filter stopped the reply: {reason}"))
-        }
-        (Finish::Failed(reason), _) => {
-            (ErrorKind::Other, format!("the server ended the reply with a failure: {reason}"))
-        }
-        (finish, None) => (ErrorKind::Other, finish.to_string()),
-    };
-    Err(ModelError::new(kind, message))
-}
-
-/// A reply that is not JSON may also lack a field, which a mend without the source would invent.
-fn has_enough_members(shape: &Shape, text: &str) -> bool {
-    let Kind::Object(object) = &shape[shape.root].kind else {
-        return true;
-    };
-    text.matches([':', '：']).count() >= object.required
+fn misuse(message: &str) -> ModelError {
+    ModelError::new(ErrorKind::Config, message)
 }

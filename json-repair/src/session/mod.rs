@@ -1,15 +1,34 @@
-//! The capped loop as a state machine, with what goes into it and comes out. No I/O and no async.
+//! The capped loop as a state machine, with no I/O and no async.
+//!
+//! [`LlmOutput::extract`](crate::LlmOutput::extract) drives it for you. Use a [`Session`] to send
+//! the requests yourself, or to keep an extraction on disk between its calls.
 
+mod ask;
+mod budget;
+mod compose;
+mod context;
+mod draft;
 mod error;
+mod faithful;
+mod input;
+mod judge;
+mod ladder;
 mod machine;
-mod patch;
+mod parts;
+mod policy;
 mod prompt;
 mod repetition;
 mod report;
 mod settings;
+mod temp;
+mod typed;
 
+pub(crate) use context::ReadAs;
 pub use error::Error;
-pub(crate) use machine::{Machine, ReadAs};
+pub(crate) use input::Example;
+pub(crate) use machine::{Machine, Verdict};
 pub(crate) use prompt::template;
 pub use report::{Attempt, Extracted, Outcome, Purpose, Report};
-pub(crate) use settings::Settings;
+pub use settings::Settings;
+pub(crate) use typed::reading_into;
+pub use typed::{Session, Step};

@@ -1,11 +1,12 @@
 //! Every word that is said to a model. Users' text is only ever appended, never scanned for
 //! placeholders.
 
-use super::patch::Patch;
-use crate::check::{Issue, IssueKind, ParseError};
+use super::ask::Faulty;
+use super::parts::{Part, Question, WayOut};
+use crate::check::{Issue, IssueKind};
 use crate::model::Mode;
 use crate::shape::blueprint::Template;
-use crate::shape::{Node, NoneAs, Shape, quoted};
+use crate::shape::{Node, NoneAs, Segment, Shape, quoted};
 
 /// The repair template that the derive generates for the type of this name.
 #[doc(hidden)]
@@ -97,67 +98,73 @@ pub(crate) fn template(shape: &Shape) -> &'static str {
     }
 }
 
-pub(super) fn whole(
-    source: Option<&str>,
-    shape: &Shape,
-    reply: &str,
-    error: &ParseError,
-) -> String {
-    let errors = error.listing(ISSUES_SHOWN);
+pub(super) fn has_custom_template(shape: &Shape) -> bool {
+    matches!(shape.repair_prompt, Some(Template::Custom(_)))
+}
+
+pub(super) fn whole(source: Option<&str>, shape: &Shape, faulty: &Faulty) -> String {
+    let errors = faulty.error.listing(ISSUES_SHOWN);
     let values = [
         ("{errors}", errors.as_str()),
-        ("{reply}", reply),
+        ("{reply}", &faulty.reply),
         ("{schema}", shape.sketch()),
     ];
     let mut prompt = source
         .map(|source| quoting(source, "\n\n"))
         .unwrap_or_default();
+    if source.is_some() && !has_custom_template(shape) && invites_bending(faulty.error.issues()) {
+        prompt += KEEP_THE_FACTS;
+    }
     let mut rest = template(shape);
     while let Some(first) = rest.chars().next() {
-        let (placeholder, value) = values
+        let literal = &rest[..first.len_utf8()];
+        let found = values
             .into_iter()
-            .find(|(name, _)| rest.starts_with(name))
-            .unwrap_or_else(|| {
-                let literal = &rest[..first.len_utf8()];
-                (literal, literal)
-            });
+            .find(|(placeholder, _)| rest.starts_with(placeholder));
+        let (consumed, value) = found.unwrap_or((literal, literal));
         prompt.push_str(value);
-        rest = &rest[placeholder.len()..];
+        rest = &rest[consumed.len()..];
     }
     prompt
 }
 
+const KEEP_THE_FACTS: &str = "Keep every number that the text gives, even if it breaks a rule.\n";
+
+/// Whether a message may tell the model which number would pass.
+fn invites_bending(issues: &[Issue]) -> bool {
+    issues
+        .iter()
+        .any(|issue| matches!(issue.kind(), IssueKind::Range | IssueKind::Custom))
+}
+
 /// Each part is asked for as a question. Small models copy a bad choice that they are shown, and
-/// the sketch of a lone choice too, so they get neither.
+/// the sketch of a lone choice too, so they get neither. `asked` is the shape of the reply.
 pub(super) fn parts(
     source: Option<&str>,
-    patch: &Patch,
-    error: &ParseError,
+    question: &Question,
+    asked: &Shape,
+    issues: &[Issue],
     was_unanswered: bool,
 ) -> String {
     let mut prompt = source
         .map(|source| quoting(source, "\n\n"))
         .unwrap_or_default();
-    for (path, json) in patch.surroundings() {
+    for (path, json) in question.surroundings() {
         prompt += &format!("{path} is {json}\n");
     }
-    let asked = patch.paths();
+    let paths = question.paths();
     let is_told =
-        |issue: &&Issue| issue.kind() != IssueKind::Choice || !asked.contains(issue.path());
-    for issue in error.issues().iter().filter(is_told).take(2 * ISSUES_SHOWN) {
+        |issue: &&Issue| issue.kind() != IssueKind::Choice || !paths.contains(issue.path());
+    for issue in issues.iter().filter(is_told).take(2 * ISSUES_SHOWN) {
         prompt += &format!("Error: {issue}\n");
     }
+    if invites_bending(issues) {
+        prompt += KEEP_THE_FACTS;
+    }
     let mut members = Vec::new();
-    for (key, path) in patch.keys() {
-        let subject = path.map_or_else(
-            || format!("the {}", quoted(&key)),
-            |path| format!("{path}, as {}", quoted(&key)),
-        );
-        prompt += &format!(
-            "What is {subject}? It must be {}.\n",
-            patch.asked.field_in_words(&key)
-        );
-        members.push(format!("{}: ...", quoted(&key)));
+    for part in &question.parts {
+        prompt += &about_part(part, asked);
+        members.push(format!("{}: ...", quoted(part.key.wire())));
     }
     let ask = if was_unanswered {
         "Reply with this JSON object, filled in:"
@@ -165,6 +172,23 @@ pub(super) fn parts(
         "Reply with only"
     };
     format!("{prompt}{ask} {{{}}}", members.join(", "))
+}
+
+fn about_part(part: &Part, asked: &Shape) -> String {
+    let key = quoted(part.key.wire());
+    let subject = if part.is_asked_by_name() {
+        format!("the {key}")
+    } else {
+        format!("{}, as {key}", part.path)
+    };
+    let form = asked.field_in_words(part.key.wire());
+    let removal = match &part.way_out {
+        WayOut::Remove(path) if matches!(path.segments().last(), Some(Segment::Index(_))) => {
+            format!(" If the text has no such item, null removes {path}.")
+        }
+        _ => String::new(),
+    };
+    format!("What is {subject}? It must be {form}.{removal}\n")
 }
 
 /// Added to a request that would otherwise be the same as an earlier one, and so buy the same reply.

@@ -1,14 +1,18 @@
+//! What an extraction did.
+
 use std::fmt;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::check::{Issue, Layer, ParseError};
 use crate::model::Mode;
-use crate::model::{Finish, Usage};
+use crate::model::{Finish, Reply, Usage};
 use crate::read::Fix;
 use crate::shape::Path;
 
 /// A value with the report of how it was got.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Extracted<T> {
     /// The checked value.
@@ -18,7 +22,7 @@ pub struct Extracted<T> {
 }
 
 /// What one extraction did. It displays as a line for each attempt, with its fixes and issues.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// In order.
@@ -30,7 +34,7 @@ pub struct Report {
 }
 
 /// One reply and what was made of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attempt {
     /// What was asked for.
@@ -51,10 +55,15 @@ pub struct Attempt {
     pub usage: Usage,
     /// How long the call took, transport retries included.
     pub elapsed: Duration,
+    /// The model that served the request, as the server names it.
+    pub model: Option<String>,
+    /// The server's id for the response.
+    pub response_id: Option<String>,
 }
 
 /// What an [`Attempt`] asked for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Purpose {
     /// Nothing: the caller passed this reply to [`repair`](crate::LlmOutput::repair).
@@ -74,7 +83,8 @@ pub enum Purpose {
 }
 
 /// How an extraction ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// The first reply was the value as it stood.
     FirstTry,
@@ -87,6 +97,23 @@ pub enum Outcome {
 }
 
 impl Attempt {
+    /// An attempt whose reply has not been read yet.
+    pub(super) fn new(purpose: Purpose, mode: Mode, reply: Reply, elapsed: Duration) -> Self {
+        Self {
+            purpose,
+            mode,
+            reply: reply.text,
+            merged: None,
+            finish: reply.finish,
+            fixes: Vec::new(),
+            error: None,
+            usage: reply.usage,
+            elapsed,
+            model: reply.model,
+            response_id: reply.id,
+        }
+    }
+
     /// The layer that failed, if one did.
     pub fn layer(&self) -> Option<Layer> {
         self.error.as_ref().map(ParseError::layer)
@@ -205,13 +232,8 @@ impl fmt::Display for Report {
             for fix in attempt.fixes.iter().take(10) {
                 write!(f, "\n   fixed {fix}")?;
             }
-            for line in attempt
-                .error
-                .iter()
-                .map(|error| error.listing(10))
-                .collect::<String>()
-                .lines()
-            {
+            let listing = attempt.error.as_ref().map(|error| error.listing(10));
+            for line in listing.unwrap_or_default().lines() {
                 write!(f, "\n   {line}")?;
             }
         }

@@ -1,22 +1,31 @@
-use std::time::Duration;
+//! What an extraction is asked to do, and within which limits.
+
+use serde::{Deserialize, Serialize};
 
 use crate::model::Mode;
 use crate::read::Reader;
 
-/// What a client sets for all its calls, and a call can change.
-#[derive(Clone, Debug)]
-pub(crate) struct Settings {
+/// The settings of a [`Session`](super::Session). A [`Client`](crate::Client) has a method for each.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How the model is held to the type.
     pub mode: Mode,
+    /// More about the task, for the first request and every repair.
     pub instructions: Option<String>,
+    /// How many more calls may follow the first. The default is 2.
     pub max_repairs: u32,
+    /// The output limit of the first request. It doubles after a cut-off.
     pub max_output_tokens: Option<u32>,
+    /// The sampling temperature.
     pub temperature: Option<f64>,
+    /// How much a reasoning model thinks, in the provider's own words.
     pub reasoning_effort: Option<String>,
+    /// How replies are read.
     pub reader: Reader,
+    /// The most tokens, input and output, that all the calls may use.
     pub token_budget: Option<u64>,
-    pub deadline: Option<Duration>,
-    pub max_retries: u32,
-    pub first_backoff: Duration,
 }
 
 impl Default for Settings {
@@ -30,9 +39,6 @@ impl Default for Settings {
             reasoning_effort: None,
             reader: Reader::new(),
             token_budget: None,
-            deadline: None,
-            max_retries: 3,
-            first_backoff: Duration::from_millis(500),
         }
     }
 }

@@ -1,10 +1,17 @@
 //! The user's input: turns and attachments, and finding a value in a text.
 
+mod atoms;
 mod attachment;
+mod dates;
 mod message;
+mod number_words;
+mod numbers;
 mod reader;
-mod text;
+mod search;
+pub(crate) mod units;
+mod words;
 
+pub(crate) use atoms::folded_words;
 pub use attachment::Attachment;
 pub use message::{Message, Role};
-pub(crate) use text::Source;
+pub(crate) use search::Source;

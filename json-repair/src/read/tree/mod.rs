@@ -1,0 +1,174 @@
+//! An answer as a tree that keeps every digit, every key and its order, whether or not it fits its
+//! type. Repairs take answers apart and compare them in this form.
+
+mod conform;
+mod lower;
+mod parse;
+
+use std::fmt;
+use std::ops::Range;
+
+pub(crate) use self::conform::Conformity;
+use crate::shape::{NodeId, Segment, quoted};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tree {
+    pub content: Content,
+    /// What the type has in this place, past any option and enum. `None` where it has nothing, and
+    /// until the tree has been fitted to a shape.
+    pub node: Option<NodeId>,
+    /// Its bytes in the text that it was parsed from.
+    pub span: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Content {
+    Null,
+    Bool(bool),
+    /// As it was written.
+    Number(String),
+    Text(String),
+    List(Vec<Tree>),
+    Object(Vec<(String, Tree)>),
+}
+
+/// Trees are equal if they are written the same, wherever they stood.
+impl PartialEq for Tree {
+    fn eq(&self, other: &Self) -> bool {
+        self.content == other.content
+    }
+}
+
+impl From<Content> for Tree {
+    fn from(content: Content) -> Self {
+        Self {
+            content,
+            node: None,
+            span: 0..0,
+        }
+    }
+}
+
+impl Tree {
+    pub fn is_null(&self) -> bool {
+        matches!(self.content, Content::Null)
+    }
+
+    pub fn is_container(&self) -> bool {
+        matches!(self.content, Content::List(_) | Content::Object(_))
+    }
+
+    /// The members, if this is an object.
+    pub fn members(&self) -> &[(String, Tree)] {
+        match &self.content {
+            Content::Object(members) => members,
+            _ => &[],
+        }
+    }
+
+    /// The items, if this is a list.
+    pub fn items(&self) -> &[Tree] {
+        match &self.content {
+            Content::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The value of the first member with this key.
+    pub fn member(&self, key: &str) -> Option<&Tree> {
+        let (_, value) = self.members().iter().find(|(known, _)| known == key)?;
+        Some(value)
+    }
+
+    /// The items, or the members' values.
+    pub fn children(&self) -> impl Iterator<Item = &Tree> {
+        let values = self.members().iter().map(|(_, value)| value);
+        values.chain(self.items())
+    }
+
+    /// Each bool, number and text in it, in order.
+    pub fn leaves(&self) -> impl Iterator<Item = &Tree> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            loop {
+                let tree = pending.pop()?;
+                if !tree.is_container() && !tree.is_null() {
+                    return Some(tree);
+                }
+                let first_child = pending.len();
+                pending.extend(tree.children());
+                pending[first_child..].reverse();
+            }
+        })
+    }
+
+    pub fn get(&self, path: &[Segment]) -> Option<&Tree> {
+        path.iter().try_fold(self, |tree, segment| match segment {
+            Segment::Key(key) => tree.member(key),
+            Segment::Index(index) => tree.items().get(*index),
+        })
+    }
+
+    /// The tree at `path`. A member that is missing on the way is added as null.
+    pub fn entry(&mut self, path: &[Segment]) -> Option<&mut Tree> {
+        path.iter()
+            .try_fold(self, |tree, segment| match (&mut tree.content, segment) {
+                (Content::List(items), Segment::Index(index)) => items.get_mut(*index),
+                (Content::Object(members), Segment::Key(key)) => {
+                    let found = members.iter().position(|(known, _)| known == key);
+                    let index = found.unwrap_or(members.len());
+                    if found.is_none() {
+                        members.push((key.clone(), Content::Null.into()));
+                    }
+                    Some(&mut members[index].1)
+                }
+                _ => None,
+            })
+    }
+
+    /// Takes out the item or member at `path`.
+    pub fn remove(&mut self, path: &[Segment]) {
+        let Some((last, outer)) = path.split_last() else {
+            return;
+        };
+        let Some(parent) = self.entry(outer) else {
+            return;
+        };
+        match (&mut parent.content, last) {
+            (Content::List(items), Segment::Index(index)) if *index < items.len() => {
+                items.remove(*index);
+            }
+            (Content::Object(members), Segment::Key(key)) => {
+                members.retain(|(known, _)| known != key)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// As standard JSON on one line.
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let comma = |index| if index > 0 { "," } else { "" };
+        match &self.content {
+            Content::Null => f.write_str("null"),
+            Content::Bool(flag) => write!(f, "{flag}"),
+            Content::Number(digits) => f.write_str(digits),
+            Content::Text(text) => f.write_str(&quoted(text)),
+            Content::List(items) => {
+                f.write_str("[")?;
+                for (index, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", comma(index))?;
+                }
+                f.write_str("]")
+            }
+            Content::Object(members) => {
+                f.write_str("{")?;
+                for (index, (key, value)) in members.iter().enumerate() {
+                    write!(f, "{}{}:{value}", comma(index), quoted(key))?;
+                }
+                f.write_str("}")
+            }
+        }
+    }
+}

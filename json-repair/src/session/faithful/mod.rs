@@ -1,0 +1,15 @@
+//! Whether a repair mended form and left the facts alone.
+//!
+//! A model that is told of a broken rule will bend or drop whatever makes the rule pass. So each
+//! new value is compared with the draft that it replaces, and with the source.
+
+mod breach;
+mod broken;
+mod facts;
+mod items;
+mod values;
+
+pub(super) use breach::{Breach, Motive};
+pub(super) use broken::{compare_with_broken, compare_with_prose};
+pub(super) use facts::Facts;
+pub(super) use values::Comparison;

@@ -1,0 +1,64 @@
+//! What an extraction is made from.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ErrorKind, ModelError};
+use crate::read::Reader;
+use crate::shape::shaped::Shaped;
+use crate::source::{Attachment, Source};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Input {
+    /// `None` when a reply is repaired without its source.
+    pub text: Option<Arc<str>>,
+    pub attachments: Vec<Attachment>,
+    pub examples: Vec<Example>,
+}
+
+impl Input {
+    pub fn attach(&mut self, attachment: Attachment) {
+        self.text.get_or_insert_default();
+        self.attachments.push(attachment);
+    }
+
+    pub fn source(&self) -> Option<Source> {
+        let text = self.text.clone()?;
+        Some(Source::new(text).with_attachments(!self.attachments.is_empty()))
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        let is_blank = |text: &str| text.trim_start_matches('\u{feff}').trim().is_empty();
+        self.attachments.is_empty() && self.text.as_deref().is_some_and(is_blank)
+    }
+}
+
+/// A text with its right value, which the model is shown ahead of the real text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Example {
+    pub(super) text: String,
+    pub(super) json: String,
+}
+
+impl Example {
+    /// A value that fails the type's own checks would teach the wrong thing, so it is an error.
+    pub fn new<T: Shaped + DeserializeOwned + Serialize>(
+        text: String,
+        value: &T,
+    ) -> Result<Self, ModelError> {
+        let unusable = |why: &dyn Display| {
+            ModelError::new(
+                ErrorKind::Config,
+                format!("an example is not a valid value: {why}"),
+            )
+        };
+        let json = serde_json::to_string(value).map_err(|error| unusable(&error))?;
+        Reader::new()
+            .read_with_source::<T>(&json, &text)
+            .map_err(|error| unusable(&error))?;
+        Ok(Self { text, json })
+    }
+}

@@ -1,0 +1,230 @@
+//! What a reply amounts to.
+
+use std::ops::Range;
+
+use super::ask::Ask;
+use super::context::{Context, ReadAs};
+use super::draft::{Answer, Draft};
+use super::faithful::{self, Breach, Comparison, Motive};
+use super::parts::Answered;
+use super::report::Attempt;
+use crate::check::{IssueKind, Layer, ParseError};
+use crate::model::Finish;
+use crate::read::{Conformity, Content, Tree};
+use crate::shape::{Dialect, Path, Shape};
+
+pub(super) enum Judgement {
+    /// It gave the value, which is at this place in its text or in the merged one.
+    Accepted(Range<usize>),
+    /// It gave a well-formed value with issues, which takes the place of any earlier draft.
+    Faulty(Draft),
+    /// It gave no well-formed value, or none of the parts that were asked for.
+    Unusable,
+    /// It lost, rewrote or invented data, so any draft stands.
+    Unfaithful(Motive),
+    /// The model says that the text lacks this value, which the type needs.
+    Declined(Path),
+}
+
+/// Reads the reply of `attempt`, which was asked for in `dialect`, and fills in the rest of it.
+pub(super) fn judge(
+    context: Context,
+    dialect: Dialect,
+    attempt: &mut Attempt,
+    read: &mut ReadAs,
+) -> Judgement {
+    let (layer, kind, message) = match &attempt.finish {
+        Finish::Complete => {
+            return Judge {
+                context,
+                attempt,
+                read,
+            }
+            .complete(dialect);
+        }
+        Finish::CutOff | Finish::ContextFull => (
+            Layer::Truncated,
+            IssueKind::CutOff,
+            "the reply was cut off".to_owned(),
+        ),
+        Finish::Malformed(reason) => (
+            Layer::Syntax,
+            IssueKind::NoAnswer,
+            format!("the server discarded the reply: {reason}"),
+        ),
+        Finish::Refused(_) | Finish::Filtered(_) | Finish::Failed(_) => return Judgement::Unusable,
+    };
+    attempt.error = Some(ParseError::whole(layer, message, kind));
+    Judgement::Unusable
+}
+
+struct Judge<'j, 'r> {
+    context: Context<'j>,
+    attempt: &'j mut Attempt,
+    read: &'j mut ReadAs<'r>,
+}
+
+impl Judge<'_, '_> {
+    fn complete(mut self, dialect: Dialect) -> Judgement {
+        let context = self.context;
+        let whole = context.shape.lowered(dialect);
+        let (Ask::Parts, Some(question)) = (context.ask, context.question()) else {
+            return self.whole(&whole);
+        };
+        let asked = question.shape().lowered(dialect);
+        let judgement = match question.answered_by(&self.attempt.reply, &asked, context.reader) {
+            Answered::Merged(tree) => return self.merged(tree),
+            Answered::Declined(path) => Judgement::Declined(path),
+            Answered::Unusable => Judgement::Unusable,
+            Answered::Otherwise => self.whole(&whole),
+        };
+        // What was never meant as the whole has no issues of its own, so the draft's stand.
+        let is_unread = self
+            .attempt
+            .layer()
+            .is_some_and(|layer| layer < Layer::Shape);
+        if matches!(judgement, Judgement::Declined(_) | Judgement::Unusable) && !is_unread {
+            self.attempt.error = context.draft.map(|draft| draft.error.clone());
+        }
+        judgement
+    }
+
+    /// Reads `text` as the caller's type, and gives where its answer is.
+    fn assess(&mut self, shape: &Shape, text: Option<&str>) -> Option<Range<usize>> {
+        let witness = self.context.source.map(|source| source as _);
+        let text = text.unwrap_or(&self.attempt.reply);
+        let assessment = (self.read)(self.context.reader, shape, text, witness);
+        self.attempt.fixes = assessment.fixes;
+        self.attempt.error = assessment.result.err();
+        assessment.answer
+    }
+
+    fn merged(&mut self, mut tree: Tree) -> Judgement {
+        let Context { shape, reader, .. } = self.context;
+        let json = tree.to_string();
+        let span = self.assess(shape, Some(&json)).unwrap_or_default();
+        self.attempt.merged = Some(json);
+        tree.conform(shape, shape.root, reader);
+        self.conclude(
+            Answer {
+                tree,
+                conformity: Conformity::Full,
+            },
+            span,
+        )
+    }
+
+    fn whole(&mut self, asked: &Shape) -> Judgement {
+        let Context {
+            shape,
+            reader,
+            draft,
+            ask,
+            ..
+        } = self.context;
+        let Some(span) = self.assess(asked, None) else {
+            return Judgement::Unusable;
+        };
+        let is_valid = self.attempt.error.is_none();
+        if is_valid && draft.is_none() && ask.faulty().is_none() {
+            return Judgement::Accepted(span);
+        }
+        let reply = &self.attempt.reply;
+        match Answer::new(reply, span.clone(), asked, shape, reader) {
+            Some(answer) if self.is_one_item_of_many(&answer.tree) => {
+                self.refuse(vec![unmotivated(
+                    "the repair gave one item in place of the list",
+                )])
+            }
+            Some(answer) => self.conclude(answer, span),
+            None if is_valid => self.refuse(vec![unmotivated(
+                "the repair is not in the form of the earlier reply",
+            )]),
+            None => Judgement::Unusable,
+        }
+    }
+
+    /// Whether the reader made a list of a lone object, where the draft has several items.
+    fn is_one_item_of_many(&self, new: &Tree) -> bool {
+        let is_lone = matches!(&new.content, Content::List(items) if items.len() == 1 && items[0].span == new.span);
+        is_lone
+            && self
+                .context
+                .draft_tree()
+                .is_some_and(|draft| draft.items().len() > 1)
+    }
+
+    fn conclude(&mut self, answer: Answer, span: Range<usize>) -> Judgement {
+        let breaches = self.breaches(&answer.tree);
+        if !breaches.is_empty() {
+            return self.refuse(breaches);
+        }
+        match &self.attempt.error {
+            Some(error) => Judgement::Faulty(Draft::new(answer, error.clone())),
+            None => Judgement::Accepted(span),
+        }
+    }
+
+    fn breaches(&self, new: &Tree) -> Vec<Breach> {
+        let context = self.context;
+        let mut is_blind = context.source.is_none() || matches!(context.ask, Ask::Mend(_));
+        let mut breaches = Vec::new();
+        if let Some(faulty) = context
+            .ask
+            .faulty()
+            .filter(|faulty| faulty.error.layer() <= Layer::Syntax)
+        {
+            let issue = &faulty.error.issues()[0];
+            breaches.extend(match issue.kind() {
+                IssueKind::NoAnswer => faithful::compare_with_prose(&faulty.reply, new),
+                _ => faithful::compare_with_broken(
+                    context.facts(),
+                    (&faulty.reply, issue),
+                    &self.attempt.reply,
+                    is_blind,
+                ),
+            });
+            // What the new value has beyond the draft, it has from that reply.
+            is_blind = false;
+        }
+        if let (Some(draft), Some(tree)) = (context.draft, context.draft_tree()) {
+            let comparison = Comparison::new(context.facts(), tree, draft.error.issues(), new);
+            breaches.extend(comparison.blind(is_blind).breaches());
+        }
+        breaches
+    }
+
+    /// The attempt's issues become those that still stand, followed by the breaches.
+    fn refuse(&mut self, breaches: Vec<Breach>) -> Judgement {
+        // A change that does not even pass the rule shows nothing about the source.
+        let still_fails = |breach: &Breach| {
+            let path = breach.issue.path().segments();
+            self.attempt
+                .issues()
+                .iter()
+                .any(|issue| path.starts_with(issue.path().segments()))
+        };
+        let is_pressed = breaches
+            .iter()
+            .any(|breach| breach.motive == Motive::ToPassRule && !still_fails(breach));
+        let of_draft = self.context.draft.map(|draft| &draft.error);
+        let standing = of_draft.or(self.context.ask.faulty().map(|faulty| &faulty.error));
+        let mut issues = standing.map_or_else(Vec::new, |error| error.issues().to_vec());
+        issues.extend(breaches.into_iter().map(|breach| breach.issue));
+        let layer = standing.map_or(Layer::Semantic, ParseError::layer);
+        self.attempt.error = Some(ParseError::new(
+            layer,
+            issues,
+            standing.map_or(0, ParseError::unlisted),
+        ));
+        Judgement::Unfaithful(if is_pressed {
+            Motive::ToPassRule
+        } else {
+            Motive::None
+        })
+    }
+}
+
+fn unmotivated(message: &str) -> Breach {
+    Breach::new(&[], message.to_owned(), Motive::None)
+}
