@@ -7,6 +7,7 @@ use syn::meta::ParseNestedMeta;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, ExprPath, Lit, LitInt, LitStr, Meta, Token, Type};
 
+/// Where an attribute stands, which decides the keys that it may have.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     Type,
@@ -55,6 +56,10 @@ impl Place {
             Self::Each => (RULES, &["validate"]),
         };
         rules.iter().chain(others).copied()
+    }
+
+    fn takes(self, key: &str) -> bool {
+        self.keys().any(|known| known == key)
     }
 
     fn describe(self) -> &'static str {
@@ -137,7 +142,7 @@ impl Attrs {
         seen: &mut Vec<String>,
     ) -> syn::Result<()> {
         let key = meta.path.to_token_stream().to_string();
-        if !place.keys().any(|known| known == key) {
+        if !place.takes(&key) {
             errors.error_spanned_by(&meta.path, unknown_key(&key, place));
             // Go on to the next key, so that one build shows every mistake.
             while !meta.input.is_empty() && !meta.input.peek(Token![,]) {
@@ -177,7 +182,8 @@ fn rule(errors: &Ctxt, key: &str, meta: &ParseNestedMeta) -> syn::Result<RuleKin
         "max_len" => RuleKind::MaxLen(meta.value()?.parse::<LitInt>()?.base10_parse()?),
         "pattern" => RuleKind::Pattern(meta.value()?.parse()?),
         "each" => {
-            let (mut inner, mut seen) = (Attrs::default(), Vec::new());
+            let mut inner = Attrs::default();
+            let mut seen = Vec::new();
             meta.parse_nested_meta(|meta| inner.entry(errors, &meta, Place::Each, &mut seen))?;
             RuleKind::Each(Box::new(inner))
         }
@@ -205,9 +211,8 @@ fn choices(meta: &ParseNestedMeta) -> syn::Result<Vec<String>> {
     let value = meta.value()?;
     if value.peek(LitStr) {
         let list = value.parse::<LitStr>()?.value();
-        return Ok(list
-            .split(',')
-            .map(str::trim)
+        let choices = list.split(',').map(str::trim);
+        return Ok(choices
             .filter(|choice| !choice.is_empty())
             .map(String::from)
             .collect());
@@ -217,11 +222,8 @@ fn choices(meta: &ParseNestedMeta) -> syn::Result<Vec<String>> {
     }
     let list;
     syn::bracketed!(list in value);
-    Ok(list
-        .parse_terminated(<LitStr as syn::parse::Parse>::parse, Token![,])?
-        .iter()
-        .map(LitStr::value)
-        .collect())
+    let literals = list.parse_terminated(<LitStr as syn::parse::Parse>::parse, Token![,])?;
+    Ok(literals.iter().map(LitStr::value).collect())
 }
 
 /// The literal as JSON writes it.
@@ -253,32 +255,26 @@ fn example(meta: &ParseNestedMeta) -> syn::Result<String> {
     }
 }
 
+fn doc_text(attr: &Attribute) -> Option<String> {
+    if let Meta::NameValue(doc) = &attr.meta
+        && doc.path.is_ident("doc")
+        && let Expr::Lit(literal) = &doc.value
+        && let Lit::Str(text) = &literal.lit
+    {
+        return Some(text.value());
+    }
+    None
+}
+
 fn doc_comment(attrs: &[Attribute]) -> String {
-    let text = |attr: &Attribute| match &attr.meta {
-        Meta::NameValue(doc) if doc.path.is_ident("doc") => match &doc.value {
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Str(text),
-                ..
-            }) => Some(text.value()),
-            _ => None,
-        },
-        _ => None,
-    };
-    let whole = attrs.iter().filter_map(text).collect::<Vec<_>>().join("\n");
-    whole
-        .lines()
-        .map(str::trim)
-        .collect::<Vec<_>>()
-        .join("\n")
-        .trim()
-        .to_owned()
+    let texts: Vec<_> = attrs.iter().filter_map(doc_text).collect();
+    let whole = texts.join("\n");
+    let lines: Vec<_> = whole.lines().map(str::trim).collect();
+    lines.join("\n").trim().to_owned()
 }
 
 fn unknown_key(key: &str, place: Place) -> String {
-    if let Some(home) = Place::ALL
-        .into_iter()
-        .find(|other| other.keys().any(|known| known == key))
-    {
+    if let Some(home) = Place::ALL.into_iter().find(|other| other.takes(key)) {
         return format!(
             "`{key}` belongs on {}, not on {}",
             home.describe(),

@@ -27,8 +27,8 @@ pub fn misuse(errors: &Ctxt, model: &Type) {
         placeholders(errors, template);
     }
     for variant in model.variants() {
-        if let (Some(function), true) =
-            (variant.serde.deserialize_with(), variant.is_read_by_field())
+        if let Some(function) = variant.serde.deserialize_with()
+            && variant.is_read_by_field()
         {
             errors.error_spanned_by(function, HIDDEN_WIRE_TYPE);
         }
@@ -51,21 +51,23 @@ fn fail(errors: &Ctxt, span: Span, message: impl std::fmt::Display) {
 }
 
 fn wire_type(errors: &Ctxt, field: &Field) {
-    if let (Some(function), true) = (field.serde.deserialize_with(), field.is_shaped()) {
+    if let Some(function) = field.serde.deserialize_with()
+        && field.is_shaped()
+    {
         errors.error_spanned_by(function, HIDDEN_WIRE_TYPE);
     }
-    if let (Some(rule), true) = (
-        field.attrs.rules.iter().find(|rule| rule.key != "each"),
-        field.serde.flatten(),
-    ) {
-        fail(
-            errors,
-            rule.span,
-            format!(
-                "`{}` cannot apply to a flattened field, which has no value of its own: use `validate`",
-                rule.key
-            ),
+    if field.serde.flatten() {
+        flattened(errors, field);
+    }
+}
+
+fn flattened(errors: &Ctxt, field: &Field) {
+    if let Some(rule) = field.attrs.rules.iter().find(|rule| rule.key != "each") {
+        let message = format!(
+            "`{}` cannot apply to a flattened field, which has no value of its own: use `validate`",
+            rule.key
         );
+        fail(errors, rule.span, message);
     }
 }
 
@@ -81,18 +83,7 @@ fn unread(errors: &Ctxt, field: &Field) {
 fn rules(errors: &Ctxt, attrs: &Attrs) {
     for rule in &attrs.rules {
         match &rule.kind {
-            RuleKind::OneOf(choices) if choices.is_empty() => {
-                fail(errors, rule.span, "`one_of` needs at least one choice")
-            }
-            RuleKind::OneOf(choices) => {
-                if let Some((_, twice)) = choices
-                    .iter()
-                    .enumerate()
-                    .find(|(i, choice)| choices[..*i].contains(choice))
-                {
-                    fail(errors, rule.span, format!("`one_of` lists {twice:?} twice"));
-                }
-            }
+            RuleKind::OneOf(choices) => one_of(errors, rule, choices),
             RuleKind::Pattern(pattern) => {
                 if let Err(error) = regex_syntax::parse(&pattern.value()) {
                     errors.error_spanned_by(pattern, error);
@@ -102,13 +93,25 @@ fn rules(errors: &Ctxt, attrs: &Attrs) {
             _ => {}
         }
         for upper in attrs.rules.iter().filter(|upper| is_above(rule, upper)) {
-            fail(
+            let message = format!(
+                "`{}` is above `{}`, so no value could pass",
+                rule.key, upper.key
+            );
+            fail(errors, rule.span, message);
+        }
+    }
+}
+
+fn one_of(errors: &Ctxt, rule: &Rule, choices: &[String]) {
+    if choices.is_empty() {
+        fail(errors, rule.span, "`one_of` needs at least one choice");
+    }
+    for (index, choice) in choices.iter().enumerate() {
+        if choices[..index].contains(choice) {
+            return fail(
                 errors,
                 rule.span,
-                format!(
-                    "`{}` is above `{}`, so no value could pass",
-                    rule.key, upper.key
-                ),
+                format!("`one_of` lists {choice:?} twice"),
             );
         }
     }

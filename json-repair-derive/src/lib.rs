@@ -3,7 +3,6 @@
 mod attr;
 mod check;
 mod expand;
-mod manifest;
 mod model;
 
 use proc_macro::TokenStream;

@@ -87,15 +87,28 @@ impl<'a> Type<'a> {
 
     /// The fields that are read from the reply one by one.
     pub fn read_fields(&self) -> Vec<&Field<'a>> {
+        if self.wire().is_some() {
+            return Vec::new();
+        }
         match &self.data {
-            _ if self.wire().is_some() => Vec::new(),
             Data::Struct(body) => body.read().collect(),
             Data::Enum(variants) => variants
                 .iter()
-                .filter(|v| v.is_read_by_field())
-                .flat_map(|v| v.body.read())
+                .filter(|variant| variant.is_read_by_field())
+                .flat_map(|variant| variant.body.read())
                 .collect(),
         }
+    }
+
+    /// Whether this is an enum that is only ever a name.
+    pub fn is_plain_enum(&self) -> bool {
+        let is_name = |variant: &Variant| {
+            matches!(variant.body.style, ast::Style::Unit) && !variant.serde.untagged()
+        };
+        !self.variants().is_empty()
+            && self.variants().iter().all(is_name)
+            && self.wire().is_none()
+            && matches!(self.serde.tag(), serde_attr::TagType::External)
     }
 
     /// Whether serde reads the struct as its one field.
@@ -128,6 +141,7 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// The fields that serde reads.
     pub fn read(&self) -> impl Iterator<Item = &Field<'a>> {
         self.fields
             .iter()
@@ -146,12 +160,20 @@ impl Variant<'_> {
         !self.serde.skip_deserializing() && self.attrs.wire.is_none()
     }
 
+    pub fn wire_name(&self) -> &str {
+        &self.serde.name().deserialize_name().value
+    }
+
     pub fn names(&self) -> Vec<&str> {
         names(self.serde.name().deserialize_name(), self.serde.aliases())
     }
 }
 
 impl Field<'_> {
+    pub fn wire_name(&self) -> &str {
+        &self.serde.name().deserialize_name().value
+    }
+
     pub fn names(&self) -> Vec<&str> {
         names(self.serde.name().deserialize_name(), self.serde.aliases())
     }
@@ -159,6 +181,12 @@ impl Field<'_> {
     /// The type whose JSON the model writes.
     pub fn wire_type(&self) -> &syn::Type {
         self.attrs.wire.as_ref().unwrap_or(&self.original.ty)
+    }
+
+    /// Whether the field is flattened, and its wire type is what serde builds from the members.
+    pub fn is_built_when_flattened(&self) -> bool {
+        let is_wire_known = self.attrs.wire.is_some() || self.serde.deserialize_with().is_none();
+        self.serde.flatten() && is_wire_known
     }
 
     /// Whether the field's own type implements the trait.

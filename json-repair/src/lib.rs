@@ -33,12 +33,11 @@ pub use read::{Fix, FixKind, Read, Reader};
 pub use reqwest;
 #[doc(inline)]
 pub use session::{Attempt, Error, Extracted, Outcome, Purpose, Report};
-pub use shape::{Dialect, Path, Segment};
+pub use shape::{Dialect, PartialOf, Path, Segment, Shaped};
 pub use source::{Attachment, Message, Role};
 
 use serde::de::DeserializeOwned;
 use shape::shape_of;
-use shape::shaped::Shaped;
 
 /// A type that a model can be asked for.
 ///
@@ -149,8 +148,10 @@ struct Manual;
 /// What the derive's output uses.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::clone::Clone;
     pub use std::convert::identity;
     pub use std::default::Default;
+    pub use std::fmt;
     pub use std::marker::PhantomData;
     pub use std::option::Option;
 
@@ -159,8 +160,10 @@ pub mod __private {
     pub use serde_json::Value;
 
     pub use crate::__repair_prompt as repair_prompt;
-    pub use crate::check::rule::passes;
     pub use crate::shape::blueprint::*;
-    pub use crate::shape::shaped::{Class, Measure, Shaped};
-    pub use crate::shape::validation::{AlwaysPresent, Peel, Validation, recheck};
+    pub use crate::shape::shaped::{Class, Shaped, Shown};
+    pub use crate::shape::validation::{
+        Order, Probe, ProbeFallback, builds, each, judge_as_json, recheck,
+    };
+    pub use crate::shape::walk::{Measure, Step, Walk, default_passes};
 }

@@ -5,8 +5,8 @@ use quote::{quote, quote_spanned};
 use serde_derive_internals::ast::Style;
 use serde_derive_internals::attr::{Default, TagType};
 
-use super::at;
-use super::rules;
+use super::span::{as_shaped, at};
+use super::{rules, walk};
 use crate::attr::Attrs;
 use crate::model::{Body, Data, Field, Type, Variant};
 
@@ -17,11 +17,9 @@ pub fn declared(model: &Type) -> TokenStream {
         Some(template) => quote!(__llm::Template::Custom(#template)),
         None => quote!(__llm::Template::Generated(__llm::repair_prompt!(#name))),
     };
-    let has_validator = model.attrs.has_validator()
-        || model
-            .all_fields()
-            .iter()
-            .any(|field| field.attrs.has_validator());
+    let mut fields = model.all_fields().into_iter();
+    let has_validator =
+        model.attrs.has_validator() || fields.any(|field| field.attrs.has_validator());
     let allow_extra_keys = model.attrs.allow_extra_keys;
     let deny_unknown_fields = model.serde.deny_unknown_fields();
     let data = data(model);
@@ -39,30 +37,32 @@ pub fn declared(model: &Type) -> TokenStream {
 }
 
 fn data(model: &Type) -> TokenStream {
-    let body = match (model.wire(), model.inner_field(), &model.data) {
-        (Some(wire), ..) => converted_from(wire),
-        (_, Some(inner), _) => {
-            let field = field(model, inner);
-            quote!(__llm::Body::Newtype(#field))
-        }
-        (.., Data::Struct(fields)) => body(model, fields, struct_tag(model)),
-        (.., Data::Enum(variants)) => {
-            let tagging = match model.serde.tag() {
-                TagType::External => quote!(External),
-                TagType::Internal { tag } => quote!(Internal { tag: #tag }),
-                TagType::Adjacent { tag, content } => {
-                    quote!(Adjacent { tag: #tag, content: #content })
-                }
-                TagType::None => quote!(Untagged),
-            };
-            let variants = variants
-                .iter()
-                .filter(|v| !v.serde.skip_deserializing())
-                .map(|v| variant(model, v));
-            return quote!(__llm::Data::Enum(__llm::Tagging::#tagging, &[#(#variants),*]));
+    let body = if let Some(wire) = model.wire() {
+        converted_from(wire)
+    } else if let Some(inner) = model.inner_field() {
+        let field = field(model, inner);
+        quote!(__llm::Body::Newtype(#field))
+    } else {
+        match &model.data {
+            Data::Struct(fields) => body(model, fields, struct_tag(model)),
+            Data::Enum(variants) => return enumeration(model, variants),
         }
     };
     quote!(__llm::Data::Struct(#body))
+}
+
+fn enumeration(model: &Type, variants: &[Variant]) -> TokenStream {
+    let tagging = match model.serde.tag() {
+        TagType::External => quote!(External),
+        TagType::Internal { tag } => quote!(Internal { tag: #tag }),
+        TagType::Adjacent { tag, content } => quote!(Adjacent { tag: #tag, content: #content }),
+        TagType::None => quote!(Untagged),
+    };
+    let read = variants
+        .iter()
+        .filter(|read| !read.serde.skip_deserializing());
+    let variants = read.map(|read| variant(model, read));
+    quote!(__llm::Data::Enum(__llm::Tagging::#tagging, &[#(#variants),*]))
 }
 
 /// serde writes a struct's tag, but does not need it to read.
@@ -76,27 +76,37 @@ fn struct_tag(model: &Type) -> Option<TokenStream> {
             __llm::FieldDecl {
                 rules: &[__llm::Rule::OneOf(&[#name])],
                 presence: __llm::Presence::Default,
-                ..__llm::FieldDecl::new(#tag, <str as __llm::Shaped>::TYPE)
+                ..__llm::FieldDecl::new(#tag, <str as __llm::Shaped>::LLM_TYPE)
             },
         }
     })
 }
 
 fn converted_from(wire: &syn::Type) -> TokenStream {
-    let field =
-        quote_spanned!(at(wire)=> __llm::FieldDecl::new("", <#wire as __llm::Shaped>::TYPE));
-    quote!(__llm::Body::Newtype(__llm::FieldDecl { recheck: __llm::Option::Some(__llm::recheck::<#wire>), ..#field }))
+    let shaped = as_shaped(wire);
+    let recheck = recheck(quote!(recheck), wire);
+    quote! {
+        __llm::Body::Newtype(__llm::FieldDecl { recheck: #recheck, ..__llm::FieldDecl::new("", #shaped::LLM_TYPE) })
+    }
+}
+
+/// One of the runtime's checks on the JSON of a `ty`.
+fn recheck(check: TokenStream, ty: &syn::Type) -> TokenStream {
+    quote!(__llm::Option::Some(__llm::Recheck(&__llm::#check::<#ty>)))
 }
 
 fn variant(model: &Type, variant: &Variant) -> TokenStream {
-    let (names, notes) = (variant.names(), notes(&variant.attrs));
-    let (other, untagged) = (variant.serde.other(), variant.serde.untagged());
-    let body = variant
-        .attrs
-        .wire
-        .as_ref()
-        .map_or_else(|| body(model, &variant.body, None), converted_from);
-    quote!(__llm::VariantDecl { names: &[#(#names),*], notes: #notes, other: #other, untagged: #untagged, body: #body })
+    let names = variant.names();
+    let notes = notes(&variant.attrs);
+    let other = variant.serde.other();
+    let untagged = variant.serde.untagged();
+    let body = match &variant.attrs.wire {
+        Some(wire) => converted_from(wire),
+        None => body(model, &variant.body, None),
+    };
+    quote! {
+        __llm::VariantDecl { names: &[#(#names),*], notes: #notes, other: #other, untagged: #untagged, body: #body }
+    }
 }
 
 fn body(model: &Type, body: &Body, first: Option<TokenStream>) -> TokenStream {
@@ -111,49 +121,78 @@ fn body(model: &Type, body: &Body, first: Option<TokenStream>) -> TokenStream {
     }
 }
 
+/// Only what differs from a plain field is spelled out, which keeps the output small.
 fn field(model: &Type, field: &Field) -> TokenStream {
-    let (names, ty) = (field.names(), field.wire_type());
-    let describe = match field.attrs.schemars {
+    let attrs = &field.attrs;
+    let ty = field.wire_type();
+    let shaped = as_shaped(ty);
+    let describe = match attrs.schemars {
         Some(_) => quote_spanned!(at(ty)=> __llm::describe_by_schemars::<#ty>),
-        None => quote_spanned!(at(ty)=> <#ty as __llm::Shaped>::TYPE),
+        None => quote!(#shaped::LLM_TYPE),
     };
-    let name = names[0];
+    let name = field.wire_name();
     let plain = quote!(__llm::FieldDecl::new(#name, #describe));
-    let mut extras = Vec::from_iter((names.len() > 1).then(|| quote!(aliased: &[#(#names),*])));
-    if !field.attrs.description.is_empty() || !field.attrs.examples.is_empty() {
-        let notes = notes(&field.attrs);
+
+    let mut extras = Vec::new();
+    let names = field.names();
+    if names.len() > 1 {
+        extras.push(quote!(aliased: &[#(#names),*]));
+    }
+    if !attrs.description.is_empty() || !attrs.examples.is_empty() {
+        let notes = notes(attrs);
         extras.push(quote!(notes: #notes));
     }
-    if !field.attrs.rules.is_empty() {
-        let rules = rules::list(&field.attrs);
+    if !attrs.rules.is_empty() {
+        let rules = rules::list(attrs);
         extras.push(quote!(rules: #rules));
     }
-    extras.extend(
-        presence(model, field).map(|presence| quote!(presence: __llm::Presence::#presence)),
-    );
-    if field.attrs.wire.is_some() && field.attrs.schemars.is_none() {
-        extras.push(quote!(recheck: __llm::Option::Some(__llm::recheck::<#ty>)));
+    if attrs.has_validator() {
+        extras.push(quote!(has_validator: true));
+    }
+    if let Some(presence) = presence(model, field) {
+        extras.push(quote!(presence: __llm::Presence::#presence));
+    }
+    if attrs.wire.is_some() && attrs.schemars.is_none() {
+        let recheck = recheck(quote!(recheck), ty);
+        extras.push(quote!(recheck: #recheck));
     }
     if extras.is_empty() {
-        plain
-    } else {
-        quote!(__llm::FieldDecl { #(#extras,)* ..#plain })
+        return plain;
     }
+    quote!(__llm::FieldDecl { #(#extras,)* ..#plain })
 }
 
+/// `None` if the field's type decides.
 fn presence(model: &Type, field: &Field) -> Option<TokenStream> {
-    let (ty, member) = (&field.original.ty, &field.member);
-    let default = match (field.serde.default(), model.serde.default()) {
-        _ if field.serde.flatten() => return Some(quote!(Flatten)),
+    if field.is_built_when_flattened() {
+        let builds = recheck(quote!(builds), field.wire_type());
+        return Some(quote!(Flatten(#builds)));
+    }
+    if field.serde.flatten() {
+        return Some(quote!(Flatten(__llm::Option::None)));
+    }
+    let Some(default) = default_value(model, field) else {
+        return field.serde.deserialize_with().map(|_| quote!(Required));
+    };
+    let ty = &field.original.ty;
+    let walk = walk::field_value(field, &quote!(__default));
+    Some(quote! {
+        DefaultIf(|| {
+            let __default: &#ty = &#default;
+            __llm::default_passes(|__walk| { #walk })
+        })
+    })
+}
+
+fn default_value(model: &Type, field: &Field) -> Option<TokenStream> {
+    let ty = &field.original.ty;
+    let member = &field.member;
+    Some(match (field.serde.default(), model.serde.default()) {
         (Default::Default, _) => quote!(<#ty as __llm::Default>::default()),
         (Default::Path(function), _) => quote!(#function()),
         (_, Default::Default) => quote!(<Self as __llm::Default>::default().#member),
         (_, Default::Path(function)) => quote!(__llm::identity::<Self>(#function()).#member),
-        _ => return field.serde.deserialize_with().map(|_| quote!(Required)),
-    };
-    Some(match field.is_shaped() && !field.attrs.rules.is_empty() {
-        true => quote!(DefaultIf(|rules| __llm::passes::<#ty>(&#default, rules))),
-        false => quote!(Default),
+        (Default::None, Default::None) => return None,
     })
 }
 

@@ -1,56 +1,150 @@
-//! The bounds of a generic impl. They go on the parameters, since bounds on field types would be
-//! circular for a recursive type.
+//! The bounds of a generic impl. They go on the parameters where they can, since bounds on field
+//! types would be circular for a recursive type.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Generics, Ident, parse_quote};
+use serde_derive_internals::attr::Default;
+use syn::{Generics, Ident, WherePredicate, parse_quote};
 
-use crate::model::Type;
+use crate::model::{Field, Type};
 
 pub fn with_bounds(model: &Type) -> Generics {
     let mut generics = model.input.generics.clone();
-    let fields = model.read_fields();
-    let variant_wires = model
-        .variants()
-        .iter()
-        .filter_map(|variant| variant.attrs.wire.as_ref());
-    let converted = fields
-        .iter()
-        .filter_map(|field| field.attrs.wire.as_ref())
-        .chain(model.wire())
-        .chain(variant_wires);
-    let shaped: Vec<_> = fields
-        .iter()
-        .filter(|f| f.is_shaped())
-        .map(|f| f.wire_type())
-        .chain(converted.clone())
-        .collect();
+    if generics.params.is_empty() {
+        return generics;
+    }
+    let mut bounds = Vec::new();
+    for param in model.input.generics.type_params() {
+        bounds.extend(parameter_bounds(model, &param.ident));
+    }
+    for ty in wire_types(model)
+        .into_iter()
+        .filter(|ty| mentions(ty, &generics))
+    {
+        bounds.push(parse_quote!(#ty: __llm::DeserializeOwned));
+    }
+    for field in model.read_fields() {
+        bounds.extend(field_bounds(field, &generics));
+    }
+    if matches!(model.serde.default(), Default::Default) {
+        let ident = &model.input.ident;
+        let (_, type_generics, _) = model.input.generics.split_for_impl();
+        bounds.push(parse_quote!(#ident #type_generics: __llm::Default));
+    }
+    bounds.extend(stated_for_serde(model));
+    generics.make_where_clause().predicates.extend(bounds);
+    generics
+}
 
-    for param in model.input.generics.type_params().map(|param| &param.ident) {
-        let predicates = &mut generics.make_where_clause().predicates;
-        predicates.push(parse_quote!(#param: 'static));
-        for ty in &shaped {
-            match usage(ty.to_token_stream(), param) {
-                Usage::Direct => predicates.push(parse_quote!(#param: __llm::Shaped)),
-                Usage::Projected => predicates.push(parse_quote!(#ty: __llm::Shaped)),
-                Usage::None => {}
+/// The types that serde reads and then converts.
+fn wire_types<'a>(model: &'a Type) -> Vec<&'a syn::Type> {
+    let mut types = Vec::from_iter(model.wire());
+    for field in model.read_fields() {
+        types.extend(field.attrs.wire.as_ref());
+    }
+    for variant in model.variants() {
+        types.extend(variant.attrs.wire.as_ref());
+    }
+    types
+}
+
+fn parameter_bounds(model: &Type, param: &Ident) -> Vec<WherePredicate> {
+    let mut shaped = wire_types(model);
+    let fields = model.read_fields().into_iter();
+    shaped.extend(
+        fields
+            .filter(|field| field.is_shaped())
+            .map(Field::wire_type),
+    );
+
+    let mut bounds = vec![parse_quote!(#param: 'static)];
+    for ty in shaped {
+        match usage(ty.to_token_stream(), param) {
+            Usage::Direct => {
+                bounds.push(parse_quote!(#param: __llm::Shaped));
+                // serde asks for this too. A type inside may need it, to check what it flattens.
+                if !may_be_unsized(&model.input.generics, param) {
+                    bounds.push(parse_quote!(#param: __llm::DeserializeOwned));
+                }
             }
-        }
-        for ty in converted
-            .clone()
-            .filter(|ty| usage(ty.to_token_stream(), param) != Usage::None)
-        {
-            predicates.push(parse_quote!(#ty: __llm::DeserializeOwned));
-        }
-        for ty in fields
-            .iter()
-            .filter(|field| field.attrs.schemars.is_some())
-            .map(|field| field.wire_type())
-        {
-            predicates.push(parse_quote!(#ty: __llm::JsonSchema));
+            Usage::Projected => bounds.push(parse_quote!(#ty: __llm::Shaped)),
+            Usage::None => {}
         }
     }
-    generics
+    bounds
+}
+
+fn may_be_unsized(generics: &Generics, param: &Ident) -> bool {
+    let declared = generics.type_params().map(ToTokens::to_token_stream);
+    let clauses = generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates);
+    let mut statements = declared.chain(clauses.map(ToTokens::to_token_stream));
+    statements.any(|statement| {
+        statement.to_string().contains('?') && usage(statement, param) != Usage::None
+    })
+}
+
+fn field_bounds(field: &Field, generics: &Generics) -> Vec<WherePredicate> {
+    let mut bounds = Vec::new();
+    let ty = field.wire_type();
+    if mentions(ty, generics) && field.attrs.schemars.is_some() {
+        bounds.push(parse_quote!(#ty: __llm::JsonSchema));
+    }
+    if mentions(ty, generics) && field.is_built_when_flattened() {
+        bounds.push(parse_quote!(#ty: __llm::DeserializeOwned));
+    }
+    let ty = &field.original.ty;
+    if mentions(ty, generics) && matches!(field.serde.default(), Default::Default) {
+        bounds.push(parse_quote!(#ty: __llm::Default));
+    }
+    bounds
+}
+
+/// What `#[serde(bound)]` states, bar the parts about serde's own lifetime. A default may need it.
+fn stated_for_serde(model: &Type) -> Vec<WherePredicate> {
+    let mut lists = vec![model.serde.de_bound()];
+    lists.extend(
+        model
+            .variants()
+            .iter()
+            .map(|variant| variant.serde.de_bound()),
+    );
+    lists.extend(
+        model
+            .all_fields()
+            .into_iter()
+            .map(|field| field.serde.de_bound()),
+    );
+
+    let mut bounds = Vec::new();
+    for predicate in lists.into_iter().flatten().flatten() {
+        let WherePredicate::Type(predicate) = predicate else {
+            continue;
+        };
+        let (lifetimes, ty) = (&predicate.lifetimes, &predicate.bounded_ty);
+        for bound in &predicate.bounds {
+            let bound: WherePredicate = parse_quote!(#lifetimes #ty: #bound);
+            if !bound.to_token_stream().to_string().contains("'de") {
+                bounds.push(bound);
+            }
+        }
+    }
+    bounds
+}
+
+/// Whether the type depends on a type or const parameter.
+pub fn mentions(ty: &syn::Type, generics: &Generics) -> bool {
+    let text = ty.to_token_stream().to_string();
+    let words: Vec<_> = text
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .collect();
+    let types = generics.type_params().map(|param| &param.ident);
+    let consts = generics.const_params().map(|param| &param.ident);
+    types
+        .chain(consts)
+        .any(|param| words.iter().any(|word| param == word))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,34 +155,29 @@ enum Usage {
     Projected,
 }
 
-pub fn mentions(ty: &syn::Type, generics: &Generics) -> bool {
-    let params = generics
-        .type_params()
-        .map(|param| &param.ident)
-        .chain(generics.const_params().map(|param| &param.ident));
-    let text = ty.to_token_stream().to_string();
-    params.into_iter().any(|param| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|word| param == word)
-    })
-}
-
 fn usage(tokens: TokenStream, param: &Ident) -> Usage {
     let tokens: Vec<_> = tokens.into_iter().collect();
-    let text = |index: Option<usize>| {
-        index
-            .and_then(|index| tokens.get(index))
-            .map(ToString::to_string)
-            .unwrap_or_default()
+    let is_at = |index: usize, text: &str| {
+        tokens
+            .get(index)
+            .is_some_and(|token| token.to_string() == text)
     };
-    let usages = tokens.iter().enumerate().map(|(index, token)| match token {
-        TokenTree::Group(group) => usage(group.stream(), param),
-        TokenTree::Ident(ident) if ident == param => match text(Some(index + 1)).as_str() {
-            ":" | "as" => Usage::Projected,
-            _ if text(index.checked_sub(2)) == "PhantomData" => Usage::None,
-            _ => Usage::Direct,
-        },
-        _ => Usage::None,
-    });
-    usages.max().unwrap_or(Usage::None)
+    let mut strongest = Usage::None;
+    for (index, token) in tokens.iter().enumerate() {
+        let here = match token {
+            TokenTree::Group(group) => usage(group.stream(), param),
+            TokenTree::Ident(ident) if ident == param => {
+                if is_at(index + 1, ":") || is_at(index + 1, "as") {
+                    Usage::Projected
+                } else if index >= 2 && is_at(index - 2, "PhantomData") {
+                    Usage::None
+                } else {
+                    Usage::Direct
+                }
+            }
+            _ => Usage::None,
+        };
+        strongest = strongest.max(here);
+    }
+    strongest
 }

@@ -1,111 +1,226 @@
 //! The view of the type that a stream gives: a struct's twin in which every field is optional.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use serde_derive_internals::ast::Style;
-use serde_derive_internals::attr::TagType;
-use syn::Generics;
+use syn::ext::IdentExt;
+use syn::{Generics, Member};
 
-use super::at;
-use crate::model::{Data, Field, Type};
+use super::span::{as_shaped, partial_of};
+use crate::model::{Body, Data, Field, Type};
 
-/// An enum that is only ever a name.
-pub fn is_plain_enum(model: &Type) -> bool {
-    let variants = model.variants();
-    let is_name = |variant: &crate::model::Variant| {
-        matches!(variant.body.style, Style::Unit) && !variant.serde.untagged()
-    };
-    !variants.is_empty()
-        && variants.iter().all(is_name)
-        && model.wire().is_none()
-        && matches!(model.serde.tag(), TagType::External)
+pub struct View {
+    /// The twin's definition and impls, if there is a twin.
+    pub twin: TokenStream,
+    /// The items of the `Shaped` impl.
+    pub items: TokenStream,
 }
 
-/// The twin's definition, if there is one, and the impl's items.
-pub fn view(model: &Type, generics: &Generics) -> (Option<TokenStream>, TokenStream) {
-    let (twin, ty, read) = match &model.data {
-        Data::Struct(body) if model.wire().is_none() && body.read().next().is_some() => {
-            let (_, type_generics, _) = generics.split_for_impl();
-            let (twin, read) = twin(model, matches!(body.style, Style::Struct), generics);
-            (
-                Some(twin),
-                quote!(__Partial #type_generics),
-                quote!(__llm::Option::Some(#read)),
-            )
-        }
-        Data::Enum(variants) if is_plain_enum(model) && generics.params.is_empty() => {
-            let arms = variants.iter().map(|variant| {
-                let (name, ident) = (variant.names()[0], &variant.original.ident);
-                quote!(#name => __llm::Option::Some(Self::#ident),)
-            });
-            (
-                None,
-                quote!(Self),
-                quote!(match __json.as_str()? { #(#arms)* _ => __llm::Option::None }),
-            )
-        }
-        _ => (
-            None,
-            quote!(__llm::Value),
-            quote!(<__llm::Value as __llm::Shaped>::partial(__json)),
-        ),
-    };
-    let items = quote! {
-        type Partial = #ty;
-        fn partial(__json: &__llm::Value) -> __llm::Option<Self::Partial> { #read }
-    };
-    (twin, items)
+/// The type of a view, and the bodies of the functions that read, clone and show it.
+struct Items {
+    ty: TokenStream,
+    read: TokenStream,
+    clone: TokenStream,
+    debug: TokenStream,
 }
 
-fn shown_type(field: &Field) -> TokenStream {
-    let ty = field.wire_type();
-    if field.attrs.schemars.is_some() {
-        quote!(__llm::Value)
-    } else {
-        quote!(#ty)
+impl Items {
+    /// For a view that is `Clone` and `Debug` itself.
+    fn by_traits(ty: TokenStream, read: TokenStream) -> Self {
+        Self {
+            ty,
+            read,
+            clone: quote!(__llm::Clone::clone(__partial)),
+            debug: quote!(__llm::fmt::Debug::fmt(__partial, __f)),
+        }
     }
-}
 
-fn twin(model: &Type, named: bool, generics: &Generics) -> (TokenStream, TokenStream) {
-    let (mut fields, mut reads) = (Vec::new(), Vec::new());
-    for (index, field) in model.read_fields().into_iter().enumerate() {
-        let (vis, ty, key) = (&field.original.vis, shown_type(field), field.names()[0]);
-        let span = at(field.wire_type());
-        let label = field.original.ident.as_ref().map(|ident| quote!(#ident:));
-        let read = match named {
-            _ if model.is_newtype() || field.serde.flatten() => {
-                quote_spanned!(span=> <#ty as __llm::Shaped>::partial(__json))
-            }
-            true => quote_spanned!(span=> <#ty as __llm::Shaped>::partial_member(__json, #key)),
-            false => {
-                quote_spanned!(span=> __json.get(#index).and_then(<#ty as __llm::Shaped>::partial))
-            }
+    fn beside(self, twin: TokenStream) -> View {
+        let Self {
+            ty,
+            read,
+            clone,
+            debug,
+        } = self;
+        let items = quote! {
+            type Partial = #ty;
+            #[inline]
+            fn partial(__json: &__llm::Value) -> __llm::Option<Self::Partial> { #read }
+            #[inline]
+            fn llm_clone(__partial: &Self::Partial) -> Self::Partial { #clone }
+            #[inline]
+            fn llm_debug(__partial: &Self::Partial, __f: &mut __llm::fmt::Formatter<'_>) -> __llm::fmt::Result { #debug }
         };
-        fields.push(
-            quote_spanned!(span=> #vis #label __llm::Option<<#ty as __llm::Shaped>::Partial>),
-        );
-        reads.push(quote!(#label #read));
+        View { twin, items }
     }
-    let (ident, vis) = (&model.input.ident, &model.input.vis);
-    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    if !generics.params.is_empty() {
-        let label = named.then(|| quote!(__of:));
-        fields.push(quote!(#label __llm::PhantomData<fn() -> #ident #type_generics>));
-        reads.push(quote!(#label __llm::PhantomData));
+}
+
+pub fn view(model: &Type, generics: &Generics) -> View {
+    match &model.data {
+        Data::Struct(body) if !model.read_fields().is_empty() => twin(model, body, generics),
+        Data::Enum(_) if model.is_plain_enum() && generics.params.is_empty() => as_itself(model),
+        _ => as_json(),
     }
-    let (definition, read) = match named {
-        true => (
-            quote!(#where_clause { #(#fields),* }),
-            quote!(__Partial { #(#reads),* }),
-        ),
-        false => (
-            quote!((#(#fields),*) #where_clause;),
-            quote!(__Partial(#(#reads),*)),
-        ),
+}
+
+pub fn as_json() -> View {
+    let read = quote!(<__llm::Value as __llm::Shaped>::partial(__json));
+    Items::by_traits(quote!(__llm::Value), read).beside(TokenStream::new())
+}
+
+/// A plain enum, which need be neither `Clone` nor `Debug`.
+fn as_itself(model: &Type) -> View {
+    let variants = model.variants();
+    let idents: Vec<_> = variants
+        .iter()
+        .map(|variant| &variant.original.ident)
+        .collect();
+    let wire_names = variants.iter().map(|variant| variant.wire_name());
+    let rust_names = idents.iter().map(|ident| ident.unraw().to_string());
+    let items = Items {
+        ty: quote!(Self),
+        read: quote! {
+            match __json.as_str()? {
+                #(#wire_names => __llm::Option::Some(Self::#idents),)*
+                _ => __llm::Option::None,
+            }
+        },
+        clone: quote!(match __partial { #(Self::#idents => Self::#idents,)* }),
+        debug: quote!(__f.write_str(match __partial { #(Self::#idents => #rust_names,)* })),
     };
-    let lints = quote!(#[doc(hidden)] #[allow(dead_code, non_snake_case, private_interfaces, missing_debug_implementations, clippy::all, clippy::pedantic)]);
-    (
-        quote!(#lints #vis struct __Partial #impl_generics #definition),
-        read,
-    )
+    items.beside(TokenStream::new())
+}
+
+/// One field of the twin.
+struct TwinField<'a> {
+    original: &'a Field<'a>,
+    /// Skipped fields are not in the twin, so a position may differ from the original's.
+    member: Member,
+    /// The type whose partial it holds.
+    ty: TokenStream,
+}
+
+impl<'a> TwinField<'a> {
+    fn new(position: usize, original: &'a Field<'a>) -> Self {
+        let member = match &original.member {
+            Member::Named(name) => Member::Named(name.clone()),
+            Member::Unnamed(_) => position.into(),
+        };
+        let ty = match original.attrs.schemars {
+            Some(_) => quote!(__llm::Value),
+            None => original.wire_type().to_token_stream(),
+        };
+        Self {
+            original,
+            member,
+            ty,
+        }
+    }
+
+    fn definition(&self) -> TokenStream {
+        let syn::Field {
+            vis,
+            ident,
+            colon_token,
+            ..
+        } = self.original.original;
+        let partial = partial_of(&self.ty);
+        quote!(#vis #ident #colon_token __llm::Option<#partial>)
+    }
+
+    fn read(&self, model: &Type) -> TokenStream {
+        let shaped = as_shaped(&self.ty);
+        if model.is_newtype() || self.original.serde.flatten() {
+            return quote!(#shaped::partial(__json));
+        }
+        let key = match &self.member {
+            Member::Named(_) => self.original.wire_name().to_token_stream(),
+            Member::Unnamed(position) => position.to_token_stream(),
+        };
+        quote!(__json.get(#key).and_then(#shaped::partial))
+    }
+
+    fn clone(&self) -> TokenStream {
+        let shaped = as_shaped(&self.ty);
+        let member = &self.member;
+        quote!(self.#member.as_ref().map(#shaped::llm_clone))
+    }
+
+    fn debug(&self) -> TokenStream {
+        let Self { member, ty, .. } = self;
+        let shown = quote!(&self.#member.as_ref().map(__llm::Shown::<#ty>));
+        match member {
+            Member::Named(name) => {
+                let name = name.unraw().to_string();
+                quote!(.field(#name, #shown))
+            }
+            Member::Unnamed(_) => quote!(.field(#shown)),
+        }
+    }
+}
+
+fn twin(model: &Type, body: &Body, generics: &Generics) -> View {
+    let numbered = model.read_fields().into_iter().enumerate();
+    let fields: Vec<_> = numbered
+        .map(|(position, field)| TwinField::new(position, field))
+        .collect();
+    let is_named = matches!(body.style, Style::Struct);
+    let ident = &model.input.ident;
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+
+    let mut definitions: Vec<_> = fields.iter().map(TwinField::definition).collect();
+    let mut marker = TokenStream::new();
+    // A parameter that only a skipped field mentions must still be used.
+    if !generics.params.is_empty() {
+        let ty = quote!(__llm::PhantomData<fn() -> #ident #type_generics>);
+        let member = if is_named {
+            definitions.push(quote!(__of: #ty));
+            Member::Named(format_ident!("__of"))
+        } else {
+            definitions.push(ty);
+            fields.len().into()
+        };
+        marker = quote!(#member: __llm::PhantomData);
+    }
+    let (definition, debug_builder) = if is_named {
+        (
+            quote!(#where_clause { #(#definitions),* }),
+            quote!(debug_struct),
+        )
+    } else {
+        (
+            quote!((#(#definitions),*) #where_clause;),
+            quote!(debug_tuple),
+        )
+    };
+
+    let vis = &model.input.vis;
+    let name = ident.unraw().to_string();
+    let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
+    let clones = fields.iter().map(TwinField::clone);
+    let debugs = fields.iter().map(TwinField::debug);
+    let twin = quote! {
+        #[doc(hidden)]
+        #[allow(dead_code, non_snake_case, private_interfaces, clippy::all, clippy::pedantic)]
+        #vis struct __Partial #impl_generics #definition
+
+        #[automatically_derived]
+        impl #impl_generics __llm::Clone for __Partial #type_generics #where_clause {
+            #[inline]
+            fn clone(&self) -> Self {
+                Self { #(#members: #clones,)* #marker }
+            }
+        }
+
+        #[automatically_derived]
+        impl #impl_generics __llm::fmt::Debug for __Partial #type_generics #where_clause {
+            #[inline]
+            fn fmt(&self, __f: &mut __llm::fmt::Formatter<'_>) -> __llm::fmt::Result {
+                __f.#debug_builder(#name) #(#debugs)* .finish()
+            }
+        }
+    };
+    let reads = fields.iter().map(|field| field.read(model));
+    let read = quote!(__llm::Option::Some(__Partial { #(#members: #reads,)* #marker }));
+    Items::by_traits(quote!(__Partial #type_generics), read).beside(twin)
 }

@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 
 use super::bounds;
-use crate::attr::{Attrs, RuleKind};
+use super::span::as_shaped;
+use crate::attr::{Attrs, Rule, RuleKind};
 use crate::model::Type;
 
 pub fn list(attrs: &Attrs) -> TokenStream {
@@ -28,61 +29,75 @@ pub fn list(attrs: &Attrs) -> TokenStream {
     quote!(&[#(__llm::Rule::#rules),*])
 }
 
-/// The checks that run where the type is declared, and those that wait for its type arguments.
-pub fn type_checks(model: &Type) -> (TokenStream, TokenStream) {
-    let (mut concrete, mut generic) = (TokenStream::new(), TokenStream::new());
-    for field in model
-        .read_fields()
-        .into_iter()
-        .filter(|field| field.attrs.schemars.is_none())
-    {
-        let ty = field.wire_type();
-        let mut checks = Vec::new();
-        checks_at(
-            &field.attrs,
-            ty,
-            &["CLASS", "ITEM_CLASS", "INNER_ITEM_CLASS"],
-            &mut checks,
-        );
-        match bounds::mentions(ty, &model.input.generics) {
-            true => generic.extend(quote!(#(#checks;)*)),
-            false => concrete.extend(quote!(#(const _: () = #checks;)*)),
-        }
-    }
-    (concrete, generic)
+/// The trait's constants for a type, for its items and for theirs.
+const CLASSES: [&str; 3] = ["LLM_CLASS", "LLM_ITEM_CLASS", "LLM_INNER_ITEM_CLASS"];
+
+#[derive(Default)]
+pub struct TypeChecks {
+    /// These run where the type is declared.
+    pub concrete: TokenStream,
+    /// These wait for its type arguments.
+    pub generic: TokenStream,
 }
 
-fn checks_at(attrs: &Attrs, ty: &syn::Type, classes: &[&str], checks: &mut Vec<TokenStream>) {
+/// A `schemars` field has none, because its schema is known only at run time.
+pub fn type_checks(model: &Type) -> TypeChecks {
+    let mut all = TypeChecks::default();
+    for field in model.read_fields() {
+        if field.attrs.schemars.is_some() {
+            continue;
+        }
+        let ty = field.wire_type();
+        let checks = checks_at(&field.attrs, ty, &CLASSES);
+        if bounds::mentions(ty, &model.input.generics) {
+            all.generic.extend(quote!(#(#checks;)*));
+        } else {
+            all.concrete.extend(quote!(#(const _: () = #checks;)*));
+        }
+    }
+    all
+}
+
+fn checks_at(attrs: &Attrs, ty: &syn::Type, classes: &[&str]) -> Vec<TokenStream> {
+    let mut checks = Vec::new();
     for rule in &attrs.rules {
         let Some((class, deeper)) = classes.split_first() else {
-            let error = syn::Error::new(
-                rule.span,
-                "`each` nests two deep at most: give the inner list a type of its own",
-            );
-            return checks.push(error.into_compile_error());
+            let message = "`each` nests two deep at most: give the inner list a type of its own";
+            return vec![syn::Error::new(rule.span, message).into_compile_error()];
         };
-        let (test, needs) = match &rule.kind {
-            RuleKind::Min(_) | RuleKind::Max(_) => (
-                "is_number",
-                "a number; use `min_len` or `max_len` for a length, or `each(...)` for items",
-            ),
-            RuleKind::NonEmpty | RuleKind::MinLen(_) | RuleKind::MaxLen(_) => (
-                "has_length",
-                "text, a list or a map; use `min` or `max` for a number",
-            ),
-            RuleKind::Unique => ("is_list", "a list"),
-            RuleKind::Each(inner) => {
-                checks_at(inner, ty, deeper, checks);
-                ("has_items", "a list or a map")
-            }
-            _ => (
-                "is_text",
-                "text, such as `String`; use `each(...)` for a list's items",
-            ),
-        };
-        let (class, test) = (format_ident!("{class}"), format_ident!("{test}"));
-        let message = format!("`{}` needs {needs}", rule.key);
-        let holds = quote!(<#ty as __llm::Shaped>::#class.#test());
-        checks.push(quote_spanned!(rule.span=> ::core::assert!(#holds, #message)));
+        if let RuleKind::Each(inner) = &rule.kind {
+            checks.extend(checks_at(inner, ty, deeper));
+        }
+        checks.push(check(rule, ty, class));
     }
+    checks
+}
+
+fn check(rule: &Rule, ty: &syn::Type, class: &str) -> TokenStream {
+    let (test, needs) = match &rule.kind {
+        RuleKind::Min(_) | RuleKind::Max(_) => (
+            "is_number",
+            "a number; use `min_len` or `max_len` for a length, or `each(...)` for items",
+        ),
+        RuleKind::NonEmpty | RuleKind::MinLen(_) | RuleKind::MaxLen(_) => (
+            "has_length",
+            "text, a list or a map; use `min` or `max` for a number",
+        ),
+        RuleKind::Unique => ("is_list", "a list"),
+        RuleKind::Each(_) => ("has_items", "a list or a map"),
+        RuleKind::Verbatim => (
+            "is_text_or_number",
+            "text, a number or a date; use `each(...)` for a list's items",
+        ),
+        RuleKind::OneOf(_) | RuleKind::Pattern(_) | RuleKind::Email | RuleKind::Url => (
+            "is_text",
+            "text, such as `String`; use `each(...)` for a list's items",
+        ),
+    };
+    let shaped = as_shaped(ty);
+    let class = format_ident!("{class}");
+    let test = format_ident!("{test}");
+    let holds = quote!(#shaped::#class.#test());
+    let message = format!("`{}` needs {needs}", rule.key);
+    quote_spanned!(rule.span=> ::core::assert!(#holds, #message))
 }

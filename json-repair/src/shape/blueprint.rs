@@ -2,16 +2,13 @@
 #![allow(missing_docs)]
 
 use std::any::TypeId;
+use std::collections::HashSet;
 
-use super::shaped::Shaped;
-use super::validation::Finding;
+pub use super::finding::Recheck;
+pub use super::format::Format;
 
 /// A link to another type. It is a function so that a type can refer to itself.
 pub type TypeRef = fn() -> (TypeId, Blueprint);
-
-pub(super) fn describe<T: Shaped + ?Sized>() -> (TypeId, Blueprint) {
-    (TypeId::of::<T>(), T::BLUEPRINT)
-}
 
 /// Describes `T` by its own `schemars::JsonSchema`.
 pub fn describe_by_schemars<T: schemars::JsonSchema + 'static>() -> (TypeId, Blueprint) {
@@ -55,16 +52,35 @@ pub enum Blueprint {
     Declared(&'static Declared),
 }
 
-/// Text that only some strings are, such as a date.
-#[derive(Clone, Copy, Debug)]
-pub struct Format {
-    /// The JSON Schema `format`, if there is one.
-    pub keyword: Option<&'static str>,
-    /// What the model is told.
-    pub hint: &'static str,
-    pub accepts: fn(&str) -> bool,
-    /// A hash of the value, where several spellings give the same one.
-    pub identity: Option<fn(&str) -> u64>,
+impl Blueprint {
+    /// Whether `test` holds for a declared type that this one is, or has at any depth.
+    pub(super) fn reaches(self, test: impl Fn(&Declared) -> bool) -> bool {
+        let mut seen = HashSet::new();
+        let mut pending = vec![self];
+        while let Some(blueprint) = pending.pop() {
+            if matches!(blueprint, Self::Declared(declared) if test(declared)) {
+                return true;
+            }
+            for part in blueprint.parts() {
+                let (id, blueprint) = part();
+                if seen.insert(id) {
+                    pending.push(blueprint);
+                }
+            }
+        }
+        false
+    }
+
+    fn parts(self) -> Vec<TypeRef> {
+        match self {
+            Self::Same(inner) | Self::Option(inner) => vec![inner],
+            Self::List { item, .. } | Self::Array { item, .. } => vec![item],
+            Self::Tuple(items) => items.to_vec(),
+            Self::Map { key, value } => vec![key, value],
+            Self::Declared(declared) => declared.fields().iter().map(|field| field.ty).collect(),
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// A type that derives `LlmOutput`.
@@ -76,6 +92,19 @@ pub struct Declared {
     pub allow_extra_keys: bool,
     pub deny_unknown_fields: bool,
     pub data: Data,
+}
+
+impl Declared {
+    /// The fields of the struct, or of every variant.
+    pub(super) fn fields(&self) -> Vec<&FieldDecl> {
+        match &self.data {
+            Data::Struct(body) => body.fields().iter().collect(),
+            Data::Enum(_, variants) => {
+                let bodies = variants.iter().map(|variant| &variant.body);
+                bodies.flat_map(Body::fields).collect()
+            }
+        }
+    }
 }
 
 /// The prompt that asks for a whole reply again.
@@ -129,6 +158,16 @@ pub enum Body {
     Named(&'static [FieldDecl]),
 }
 
+impl Body {
+    fn fields(&self) -> &[FieldDecl] {
+        match self {
+            Self::Unit => &[],
+            Self::Newtype(field) => std::slice::from_ref(field),
+            Self::Tuple(fields) | Self::Named(fields) => fields,
+        }
+    }
+}
+
 pub struct VariantDecl {
     /// The wire name, then its aliases.
     pub names: &'static [&'static str],
@@ -145,6 +184,7 @@ pub struct FieldDecl {
     pub ty: TypeRef,
     pub notes: Notes,
     pub rules: &'static [Rule],
+    pub has_validator: bool,
     pub presence: Presence,
     /// Set when serde converts the wire type, which hides it from the typed walk.
     pub recheck: Option<Recheck>,
@@ -158,6 +198,7 @@ impl FieldDecl {
             ty,
             notes: Notes::NONE,
             rules: &[],
+            has_validator: false,
             presence: Presence::ByType,
             recheck: None,
         }
@@ -172,9 +213,6 @@ impl FieldDecl {
     }
 }
 
-/// Runs a wire type's `validate` rules on a value of it.
-pub type Recheck = fn(serde_json::Value) -> Vec<Finding>;
-
 #[derive(Clone, Copy)]
 pub enum Presence {
     /// Required unless the type is an `Option`.
@@ -182,9 +220,10 @@ pub enum Presence {
     /// Required even as an `Option`, as serde has it under `deserialize_with`.
     Required,
     Default,
-    /// Optional only if the default value passes the field's rules.
-    DefaultIf(fn(&'static [Rule]) -> bool),
-    Flatten,
+    /// Optional only if the default value passes every rule that reaches it.
+    DefaultIf(fn() -> bool),
+    /// With a check that serde can build the field, which it does not report for an `Option`.
+    Flatten(Option<Recheck>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -202,4 +241,35 @@ pub enum Rule {
     Unique,
     Verbatim,
     Each(&'static [Rule]),
+}
+
+impl Rule {
+    /// The rule's name in `#[llm(...)]`.
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::OneOf(_) => "one_of",
+            Self::NonEmpty => "non_empty",
+            Self::Min(_) => "min",
+            Self::Max(_) => "max",
+            Self::MinLen(_) => "min_len",
+            Self::MaxLen(_) => "max_len",
+            Self::Pattern(_) => "pattern",
+            Self::Email => "email",
+            Self::Url => "url",
+            Self::Unique => "unique",
+            Self::Verbatim => "verbatim",
+            Self::Each(_) => "each",
+        }
+    }
+}
+
+/// The rules inside every `each`.
+pub(super) fn item_rules(rules: &[Rule]) -> Vec<Rule> {
+    let mut for_items = Vec::new();
+    for rule in rules {
+        if let Rule::Each(inner) = rule {
+            for_items.extend_from_slice(inner);
+        }
+    }
+    for_items
 }

@@ -3,12 +3,15 @@
 
 use std::fmt;
 
-use super::graph::quoted;
-
 #[derive(Clone, Default)]
 pub(super) struct Members(Vec<(String, String)>);
 
 impl Members {
+    /// An object of one member.
+    pub fn of(key: &str, value: impl fmt::Display) -> Self {
+        Self::default().with(key, value)
+    }
+
     /// `value` displays as JSON. It replaces an earlier one of that key.
     pub fn set(&mut self, key: &str, value: impl fmt::Display) {
         self.0.retain(|(known, _)| known != key);
@@ -21,20 +24,23 @@ impl Members {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0
-            .iter()
-            .find(|(known, _)| known == key)
-            .map(|(_, value)| value.as_str())
+        let (_, value) = self.0.iter().find(|(known, _)| known == key)?;
+        Some(value)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.get(key).is_some()
     }
 }
 
 impl fmt::Display for Members {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let members: Vec<_> = self
-            .0
-            .iter()
-            .map(|(key, value)| format!("{}:{value}", quoted(key)))
-            .collect();
+        let member = |(key, value): &(String, String)| format!("{}:{value}", quoted(key));
+        let members: Vec<_> = self.0.iter().map(member).collect();
         write!(f, "{{{}}}", members.join(","))
     }
 }
@@ -42,4 +48,29 @@ impl fmt::Display for Members {
 pub(super) fn array(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     format!("[{}]", items.join(","))
+}
+
+/// An object as a prompt shows it, with a space after each colon and comma.
+pub(super) fn spaced_object<K: AsRef<str>>(
+    members: impl IntoIterator<Item = (K, String)>,
+) -> String {
+    let member = |(key, value): (K, String)| format!("{}: {value}", quoted(key.as_ref()));
+    let members: Vec<_> = members.into_iter().map(member).collect();
+    format!("{{{}}}", members.join(", "))
+}
+
+/// A list as a prompt shows it.
+pub(super) fn spaced_array(items: &[String]) -> String {
+    format!("[{}]", items.join(", "))
+}
+
+/// The members of a tuple that is written as an object.
+pub(super) fn by_position<T>(items: Vec<T>) -> impl Iterator<Item = (String, T)> {
+    let numbered = items.into_iter().enumerate();
+    numbered.map(|(index, item)| (index.to_string(), item))
+}
+
+/// `text` as a JSON string.
+pub(crate) fn quoted(text: &str) -> String {
+    serde_json::to_string(text).expect("a string serializes")
 }

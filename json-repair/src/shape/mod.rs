@@ -1,20 +1,30 @@
 //! What a type looks like on the wire.
 //!
-//! The derive emits a [`blueprint`]; [`resolve`] turns it, once per type, into the graph that the
-//! reader, the JSON Schema and the prompt sketch all work from.
+//! The derive emits a [`blueprint`], and [`resolve`] turns it, once per type, into a graph of
+//! [`Node`]s. [`from_schema`] makes the same nodes from a JSON Schema. The reader, the schema and
+//! the prompt's sketch all work from that graph, after [`lower`] has fitted it to a [`Dialect`].
 
 pub(crate) mod blueprint;
+pub(crate) mod broken;
 mod cache;
+mod definitions;
 mod dialect;
+mod example;
+mod finding;
 mod foreign;
+mod format;
 mod from_schema;
 mod graph;
+mod hash;
 mod json;
 mod lower;
 mod memo;
 pub(crate) mod name;
+mod node;
 mod notes;
 pub(crate) mod number;
+mod optional;
+mod overlap;
 mod path;
 mod resolve;
 mod rules;
@@ -23,16 +33,16 @@ pub(crate) mod shaped;
 mod sketch;
 mod std_types;
 pub(crate) mod validation;
+pub(crate) mod walk;
+mod words;
 
 pub(crate) use cache::shape_of;
 pub use dialect::Dialect;
 pub(crate) use graph::*;
+pub(crate) use hash::hash;
+pub(crate) use json::quoted;
+pub(crate) use node::*;
 pub(crate) use notes::Notes;
 pub use path::{Path, Segment};
 pub(crate) use rules::Rules;
-
-/// A 64-bit hash that is the same throughout the process.
-pub(crate) fn hash(value: impl std::hash::Hash) -> u64 {
-    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
-}
+pub use shaped::{PartialOf, Shaped};

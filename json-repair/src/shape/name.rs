@@ -96,20 +96,27 @@ pub(crate) fn fold(text: &str) -> String {
     let mut before = ' ';
     while let Some(c) = chars.next() {
         let after = chars.peek().copied().unwrap_or(' ');
-        let separates = match c {
-            '-' => before.is_alphabetic() && after.is_alphabetic(),
-            '_' | ' ' => {
-                (before.is_alphabetic() && after.is_alphanumeric())
-                    || (before.is_alphanumeric() && after.is_alphabetic())
-            }
-            _ => false,
-        };
-        if c.is_ascii() && !separates {
+        let is_separator = separates_words(before, c, after);
+        before = c;
+        if is_separator {
+            continue;
+        }
+        if c.is_ascii() {
             folded.push(c.to_ascii_lowercase());
-        } else if !separates {
+        } else {
             folded.extend(c.to_lowercase());
         }
-        before = c;
     }
     folded
+}
+
+fn separates_words(before: char, c: char, after: char) -> bool {
+    match c {
+        '-' => before.is_alphabetic() && after.is_alphabetic(),
+        '_' | ' ' => {
+            (before.is_alphabetic() && after.is_alphanumeric())
+                || (before.is_alphanumeric() && after.is_alphabetic())
+        }
+        _ => false,
+    }
 }

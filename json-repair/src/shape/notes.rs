@@ -15,6 +15,21 @@ impl Notes {
         description: Label::Borrowed(""),
         examples: Vec::new(),
     };
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.description.is_empty() && self.examples.is_empty()
+    }
+
+    /// These notes, with `inner`'s wherever these say nothing.
+    pub(super) fn or(mut self, inner: Self) -> Self {
+        if self.description.is_empty() {
+            self.description = inner.description;
+        }
+        if self.examples.is_empty() {
+            self.examples = inner.examples;
+        }
+        self
+    }
 }
 
 impl From<blueprint::Notes> for Notes {

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use super::name::Label;
+
 /// `0.digits × 10^exponent`, with no zero at either end of `digits`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Exact {
@@ -39,12 +41,12 @@ impl Exact {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.exponent >= self.digits.len() as i64
+        self.last_place() >= 0
     }
 
     /// The sign and size, if this is a whole number that 128 bits hold.
     pub fn to_integer(&self) -> Option<(bool, u128)> {
-        let zeros = u32::try_from(self.exponent - self.digits.len() as i64).ok()?;
+        let zeros = u32::try_from(self.last_place()).ok()?;
         let digits: u128 = if self.digits.is_empty() {
             0
         } else {
@@ -56,6 +58,38 @@ impl Exact {
         ))
     }
 
+    /// The digits as one integer, if 64 bits hold them.
+    pub(super) fn significand(&self) -> Option<u64> {
+        self.digits.parse().ok()
+    }
+
+    /// `step` must have a [`significand`](Self::significand).
+    pub(super) fn is_multiple_of(&self, step: &Self) -> bool {
+        /// More zeros than this add no factor of 2 or 5 that a 64-bit step could still need.
+        const ENOUGH_ZEROS: usize = 64;
+
+        if self.digits.is_empty() {
+            return true;
+        }
+        let Some(divisor) = step.significand() else {
+            return false;
+        };
+        let Ok(zeros) = usize::try_from(self.last_place() - step.last_place()) else {
+            return false;
+        };
+        let padding = std::iter::repeat_n(b'0', zeros.min(ENOUGH_ZEROS));
+        let mut remainder = 0;
+        for digit in self.digits.bytes().chain(padding) {
+            remainder = (remainder * 10 + u128::from(digit - b'0')) % u128::from(divisor);
+        }
+        remainder == 0
+    }
+
+    /// The power of ten that the last digit stands for.
+    fn last_place(&self) -> i64 {
+        self.exponent - self.digits.len() as i64
+    }
+
     fn sign(&self) -> i8 {
         if self.negative {
             -1
@@ -65,35 +99,44 @@ impl Exact {
     }
 
     fn compare(&self, other: &Self) -> Ordering {
-        let size = (self.exponent, &self.digits).cmp(&(other.exponent, &other.digits));
-        self.sign()
-            .cmp(&other.sign())
-            .then(if self.negative { size.reverse() } else { size })
+        let by_size = (self.exponent, &self.digits).cmp(&(other.exponent, &other.digits));
+        let by_sign = self.sign().cmp(&other.sign());
+        if self.negative {
+            by_sign.then(by_size.reverse())
+        } else {
+            by_sign.then(by_size)
+        }
     }
 }
 
-/// A `min` or `max`.
-#[derive(Clone, Copy, Debug)]
+/// A lower or upper limit on a number.
+#[derive(Clone, Debug)]
 pub(crate) struct Bound {
-    pub text: &'static str,
+    pub text: Label,
     pub rounded: f64,
+    /// The bound itself is outside the range.
+    pub is_exclusive: bool,
 }
 
 impl Bound {
-    pub fn new(text: &'static str) -> Self {
+    /// An inclusive bound. `text` is a number as JSON writes it.
+    pub fn new(text: impl Into<Label>) -> Self {
+        let text = text.into();
         Self {
-            text,
             rounded: text.parse().expect("a bound is a number"),
+            text,
+            is_exclusive: false,
         }
     }
 
-    /// How the number `text`, which rounds to `rounded`, compares with this bound.
+    /// Whether the number `text`, which rounds to `rounded`, is past this bound on the side `outside`.
     #[inline]
-    pub fn place(&self, rounded: f64, text: &str) -> Ordering {
-        match rounded.partial_cmp(&self.rounded) {
+    pub fn excludes(&self, outside: Ordering, rounded: f64, text: &str) -> bool {
+        let place = match rounded.partial_cmp(&self.rounded) {
             Some(Ordering::Equal) | None if text == self.text => Ordering::Equal,
-            Some(Ordering::Equal) | None => Exact::parse(text).compare(&Exact::parse(self.text)),
+            Some(Ordering::Equal) | None => Exact::parse(text).compare(&Exact::parse(&self.text)),
             Some(order) => order,
-        }
+        };
+        place == outside || (self.is_exclusive && place == Ordering::Equal)
     }
 }

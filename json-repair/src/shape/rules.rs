@@ -1,11 +1,14 @@
-//! The rules of one node, merged from every attribute that reaches it.
+//! The rules of one node, merged from every attribute or keyword that reaches it.
 
-use std::sync::LazyLock;
+use std::cmp::Ordering;
+use std::fmt;
 
 use regex_automata::meta::Regex;
 
-use super::blueprint::{Format, Recheck, Rule};
-use super::name::Name;
+use super::blueprint::Rule;
+use super::finding::Recheck;
+use super::format::{self, Format};
+use super::name::{Label, Name};
 use super::number::Bound;
 
 #[derive(Clone, Debug, Default)]
@@ -16,8 +19,9 @@ pub(crate) struct Rules {
     pub max: Option<Bound>,
     pub min_len: Option<usize>,
     pub max_len: Option<usize>,
-    pub patterns: Vec<(&'static str, Regex)>,
+    pub patterns: Vec<(Label, Regex)>,
     pub formats: Vec<Format>,
+    pub keywords: Vec<Keyword>,
     pub unique: bool,
     pub verbatim: bool,
     /// The node is a date or the like, which `verbatim` takes in any spelling.
@@ -25,45 +29,30 @@ pub(crate) struct Rules {
     pub recheck: Option<Recheck>,
 }
 
-/// A mailbox of RFC 5321 with an unquoted local part and a named host.
-const EMAIL: Format = Format {
-    keyword: Some("email"),
-    hint: "an email address",
-    identity: None,
-    accepts: |text| {
-        static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
-            let atom = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+";
-            let label = "[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?";
-            compile(&format!(r"^{atom}(?:\.{atom})*@{label}(?:\.{label})*$"))
-        });
-        SYNTAX.is_match(text)
-    },
-};
+/// A rule that only a JSON Schema can state. It displays as what is expected.
+#[derive(Clone, Debug)]
+pub(crate) enum Keyword {
+    MultipleOf(String),
+    /// One of these numbers.
+    NumberIn(Vec<String>),
+    /// None of these values, which are JSON.
+    NotIn(Vec<String>),
+    /// No value passes, because the thing that this names cannot be checked.
+    Uncheckable(String),
+}
 
-/// A URI of RFC 3986.
-const URL: Format = Format {
-    keyword: Some("uri"),
-    hint: "an absolute URL",
-    identity: None,
-    accepts: |text| {
-        static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
-            let plain = r"[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9A-Fa-f]{2}";
-            let host =
-                format!(r"(?:(?:{plain}|:)*@)?(?:\[[0-9A-Fa-f:.]+\]|(?:{plain})+)(?::[0-9]*)?");
-            let path = format!("(?:{plain}|[:@/])*");
-            let rest = format!("(?:{plain}|[:@/?])*");
-            let place = format!("//{host}(?:/{path})?|///{path}|/?(?:{plain}|[:@]){path}");
-            compile(&format!(
-                r"^[A-Za-z][A-Za-z0-9+.-]*:(?:{place})(?:\?{rest})?(?:#{rest})?$"
-            ))
-        });
-        SYNTAX.is_match(text)
-    },
-};
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern)
-        .unwrap_or_else(|error| panic!("the pattern {pattern:?} is unusable: {error}"))
+impl fmt::Display for Keyword {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MultipleOf(step) => write!(f, "a multiple of {step}"),
+            Self::NumberIn(numbers) => write!(f, "one of {}", numbers.join(", ")),
+            Self::NotIn(values) => write!(f, "anything but {}", values.join(", ")),
+            Self::Uncheckable(what) => write!(
+                f,
+                "a value that can be checked, but {what} cannot be (change the schema or the rule, or use `wire`)"
+            ),
+        }
+    }
 }
 
 /// In JSON Schema `\d` and `\w` are ASCII; the regex engine would take any script's.
@@ -71,79 +60,109 @@ fn with_ascii_classes(pattern: &str) -> String {
     let mut ascii = String::new();
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
-        match (c, (c == '\\').then(|| chars.next()).flatten()) {
-            (_, Some('d')) => ascii.push_str("[0-9]"),
-            (_, Some('D')) => ascii.push_str("[^0-9]"),
-            (_, Some('w')) => ascii.push_str("[0-9A-Za-z_]"),
-            (_, Some('W')) => ascii.push_str("[^0-9A-Za-z_]"),
-            (_, escaped) => ascii.extend([c].into_iter().chain(escaped)),
+        if c != '\\' {
+            ascii.push(c);
+            continue;
+        }
+        match chars.next() {
+            Some('d') => ascii.push_str("[0-9]"),
+            Some('D') => ascii.push_str("[^0-9]"),
+            Some('w') => ascii.push_str("[0-9A-Za-z_]"),
+            Some('W') => ascii.push_str("[^0-9A-Za-z_]"),
+            escaped => {
+                ascii.push(c);
+                ascii.extend(escaped);
+            }
         }
     }
     ascii
 }
 
-/// The rules inside every `each`.
-pub(super) fn item_rules(rules: &[Rule]) -> Vec<Rule> {
-    let each = |rule: &Rule| {
-        if let Rule::Each(inner) = *rule {
-            inner
-        } else {
-            &[]
-        }
-    };
-    rules.iter().flat_map(each).copied().collect()
+/// Keeps whichever of two bounds lets less through.
+fn tighten(known: &mut Option<Bound>, new: Bound, outside: Ordering) {
+    let is_tighter = |old: &Bound| new.excludes(outside, old.rounded, &old.text);
+    if known.as_ref().is_none_or(is_tighter) {
+        *known = Some(new);
+    }
 }
 
 impl Rules {
-    pub(super) fn of_node(rules: &[Rule]) -> Option<Box<Self>> {
-        (!rules.is_empty()).then(|| Box::new(Self::merged(rules)))
-    }
-
     /// Where two rules of a kind meet, the tighter one holds. `each` is for the items' node.
-    pub fn merged(rules: &[Rule]) -> Self {
+    pub(super) fn merged(rules: &[Rule]) -> Self {
         let mut merged = Self::default();
         for rule in rules {
-            merged.add(rule);
+            merged.add(*rule);
         }
         merged
     }
 
-    fn add(&mut self, rule: &Rule) {
-        match *rule {
-            Rule::OneOf(choices) => match &mut self.one_of {
-                Some(names) => names.retain(|name| choices.contains(&name.wire())),
-                None => self.one_of = Some(choices.iter().copied().map(Name::new).collect()),
-            },
+    fn add(&mut self, rule: Rule) {
+        match rule {
+            Rule::OneOf(choices) => self.limit_to(choices.iter().copied().map(Name::new).collect()),
             Rule::NonEmpty => self.non_empty = true,
-            Rule::Min(text) => {
-                let new = Bound::new(text);
-                self.min = self
-                    .min
-                    .filter(|old| new.place(old.rounded, old.text).is_gt())
-                    .or(Some(new));
-            }
-            Rule::Max(text) => {
-                let new = Bound::new(text);
-                self.max = self
-                    .max
-                    .filter(|old| new.place(old.rounded, old.text).is_lt())
-                    .or(Some(new));
-            }
-            Rule::MinLen(len) => self.min_len = self.min_len.max(Some(len)),
-            Rule::MaxLen(len) => self.max_len = Some(self.max_len.map_or(len, |old| old.min(len))),
-            Rule::Pattern(pattern) => self
-                .patterns
-                .push((pattern, compile(&with_ascii_classes(pattern)))),
-            Rule::Email => self.formats.push(EMAIL),
-            Rule::Url => self.formats.push(URL),
+            Rule::Min(text) => self.raise_min(Bound::new(text)),
+            Rule::Max(text) => self.lower_max(Bound::new(text)),
+            Rule::MinLen(len) => self.raise_min_len(len),
+            Rule::MaxLen(len) => self.lower_max_len(len),
+            Rule::Pattern(pattern) => self.add_pattern(pattern.into()),
+            Rule::Email => self.formats.push(format::EMAIL),
+            Rule::Url => self.formats.push(format::URL),
             Rule::Unique => self.unique = true,
             Rule::Verbatim => self.verbatim = true,
             Rule::Each(_) => {}
         }
     }
 
+    pub(super) fn limit_to(&mut self, choices: Vec<Name>) {
+        match &mut self.one_of {
+            Some(names) => names.retain(|name| choices.iter().any(|choice| choice.is(name.wire()))),
+            None => self.one_of = Some(choices),
+        }
+    }
+
+    pub(super) fn raise_min(&mut self, bound: Bound) {
+        tighten(&mut self.min, bound, Ordering::Less);
+    }
+
+    pub(super) fn lower_max(&mut self, bound: Bound) {
+        tighten(&mut self.max, bound, Ordering::Greater);
+    }
+
+    pub(super) fn raise_min_len(&mut self, len: usize) {
+        self.min_len = self.min_len.max(Some(len));
+    }
+
+    pub(super) fn lower_max_len(&mut self, len: usize) {
+        self.max_len = Some(self.max_len.map_or(len, |old| old.min(len)));
+    }
+
+    pub(super) fn add_pattern(&mut self, pattern: Label) {
+        match Regex::new(&with_ascii_classes(&pattern)) {
+            Ok(regex) => self.patterns.push((pattern, regex)),
+            Err(_) => self.cannot_check(format!("the `pattern` {pattern}")),
+        }
+    }
+
+    pub(super) fn cannot_check(&mut self, what: String) {
+        self.keywords.push(Keyword::Uncheckable(what));
+    }
+
     /// The least length, counting `non_empty`.
     pub fn least_len(&self) -> Option<usize> {
         self.min_len.max(self.non_empty.then_some(1))
+    }
+
+    pub(super) fn has_any(&self) -> bool {
+        self.one_of.is_some()
+            || self.least_len().is_some()
+            || self.max_len.is_some()
+            || self.min.is_some()
+            || self.max.is_some()
+            || !self.patterns.is_empty()
+            || !self.formats.is_empty()
+            || !self.keywords.is_empty()
+            || self.unique
+            || self.verbatim
+            || self.recheck.is_some()
     }
 }

@@ -1,12 +1,21 @@
-//! The trait that the derive implements. Not public API.
-#![allow(missing_docs)]
+//! The trait that the derive implements.
+
+use std::any::TypeId;
+use std::fmt;
 
 use serde_json::Value;
 
-use super::blueprint::{Blueprint, TypeRef, describe};
-use super::validation::Validation;
+use super::blueprint::{Blueprint, TypeRef};
+use super::walk::{Measure, Step, Walk};
 
-/// A type whose wire form is known.
+/// A type whose JSON form json-repair knows.
+///
+/// `#[derive(LlmOutput)]` implements it, and standard types and containers have it already. It is
+/// not for implementing by hand: its other items are hidden, and change without notice.
+///
+/// [`LlmOutput`](trait@crate::LlmOutput) is this trait together with `DeserializeOwned`, and is the
+/// bound to write on a function that asks a model for a `T`. `Shaped` alone is enough for one that
+/// only handles an [`Event<T>`](crate::Event) or a [`Partial<T>`](crate::Partial).
 #[diagnostic::on_unimplemented(
     message = "json-repair cannot look into `{Self}`",
     label = "its wire form is unknown",
@@ -15,41 +24,91 @@ use super::validation::Validation;
     note = "otherwise put `#[llm(wire = String)]` (the type it is read from) or `#[llm(schemars)]` on the field"
 )]
 pub trait Shaped: 'static {
-    const BLUEPRINT: Blueprint;
-    /// Which rules apply to the type, to its items, and to theirs. Three constants rather than a
-    /// list, because a recursive type would make a list endless.
-    const CLASS: Class = Class::Other;
-    const ITEM_CLASS: Class = Class::Other;
-    const INNER_ITEM_CLASS: Class = Class::Other;
-
-    /// The type as a stream shows it while it is incomplete.
+    /// The type as a stream shows it while it is incomplete. [`PartialOf`] is the short name.
     type Partial: Send + Sync + 'static;
 
+    // The hidden items have a prefix so that they never clash with those of a user's other traits.
+
+    #[doc(hidden)]
+    const LLM_BLUEPRINT: Blueprint;
+
+    /// The derive names a field's type by this, which costs the compiler less than a generic function.
+    #[doc(hidden)]
+    const LLM_TYPE: TypeRef = describe::<Self>;
+
+    /// Which rules apply to the type, to its items, and to theirs. They are three constants rather
+    /// than a list, because a recursive type would make a list endless.
+    #[doc(hidden)]
+    const LLM_CLASS: Class = Class::Other;
+    #[doc(hidden)]
+    const LLM_ITEM_CLASS: Class = Class::Other;
+    #[doc(hidden)]
+    const LLM_INNER_ITEM_CLASS: Class = Class::Other;
+
+    #[doc(hidden)]
     fn partial(json: &Value) -> Option<Self::Partial>;
 
-    /// Runs the `validate` rules of this value and of everything in it.
-    fn validate<'a>(&'a self, _validation: &mut Validation<'a>) {}
+    /// A twin is `Clone` and `Debug` through these two, so the enums in it need be neither.
+    #[doc(hidden)]
+    fn llm_clone(partial: &Self::Partial) -> Self::Partial;
+    #[doc(hidden)]
+    fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result;
 
-    fn measure(&self) -> Measure<'_> {
+    /// Checks this value and everything in it.
+    #[doc(hidden)]
+    fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+        walk.judge(|| self.llm_measure());
+    }
+
+    #[doc(hidden)]
+    fn llm_walk_at<'a>(&'a self, step: Step<'a>, walk: &mut Walk<'a>) {
+        walk.enter(step);
+        self.llm_walk(walk);
+        walk.leave();
+    }
+
+    #[doc(hidden)]
+    fn llm_measure(&self) -> Measure<'_> {
         Measure::Unknown
-    }
-
-    // The derive reaches a field's type through these three. They cost the compiler less than generic
-    // functions do, and repeat its error less for a type that lacks the trait.
-    const TYPE: TypeRef = describe::<Self>;
-
-    fn partial_member(object: &Value, key: &str) -> Option<Self::Partial> {
-        Self::partial(object.get(key)?)
-    }
-
-    fn validate_member<'a>(&'a self, key: &'a str, validation: &mut Validation<'a>) {
-        validation.enter(key);
-        self.validate(validation);
-        validation.leave();
     }
 }
 
+/// A `T` as a stream shows it while it is incomplete.
+///
+/// For a struct it is a twin with the same fields, each of them an `Option` of its own partial. The
+/// twin is `Debug` and `Clone` whether or not the struct is. An enum of names is itself, one with
+/// data is a `serde_json::Value`, a list is a `Vec` and a map is a `BTreeMap`.
+///
+/// ```
+/// use json_repair::{LlmOutput, PartialOf};
+///
+/// #[derive(serde::Deserialize, LlmOutput)]
+/// struct Ticket {
+///     summary: String,
+/// }
+///
+/// fn headline(ticket: &PartialOf<Ticket>) -> &str {
+///     ticket.summary.as_deref().unwrap_or("…")
+/// }
+/// ```
+pub type PartialOf<T> = <T as Shaped>::Partial;
+
+pub(super) fn describe<T: Shaped + ?Sized>() -> (TypeId, Blueprint) {
+    (TypeId::of::<T>(), T::LLM_BLUEPRINT)
+}
+
+/// Shows a partial `T` as `Debug`.
+pub struct Shown<'a, T: Shaped + ?Sized>(pub &'a T::Partial);
+
+impl<T: Shaped + ?Sized> fmt::Debug for Shown<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::llm_debug(self.0, f)
+    }
+}
+
+/// The sorts of type that rules tell apart, so that the compiler can refuse a rule that does not suit.
 #[derive(Clone, Copy)]
+#[allow(missing_docs)]
 pub enum Class {
     Text,
     Number,
@@ -58,6 +117,7 @@ pub enum Class {
     Other,
 }
 
+#[allow(missing_docs)]
 impl Class {
     pub const fn is_text(self) -> bool {
         matches!(self, Self::Text)
@@ -65,6 +125,10 @@ impl Class {
 
     pub const fn is_number(self) -> bool {
         matches!(self, Self::Number)
+    }
+
+    pub const fn is_text_or_number(self) -> bool {
+        self.is_text() || self.is_number()
     }
 
     pub const fn is_list(self) -> bool {
@@ -78,17 +142,4 @@ impl Class {
     pub const fn has_length(self) -> bool {
         self.is_text() || self.has_items()
     }
-}
-
-/// The part of a typed value that rules and paths look at.
-pub enum Measure<'a> {
-    Text(&'a str),
-    Number(String),
-    Items(usize),
-    Unknown,
-}
-
-/// The partial view of a type that shows only once it is whole.
-pub fn partial_whole<T: serde::de::DeserializeOwned>(json: &Value) -> Option<T> {
-    T::deserialize(json).ok()
 }

@@ -2,41 +2,53 @@
 //!
 //! It is one line, because models copy its layout and every space in it is then paid for twice.
 
-use super::graph::*;
+use super::definitions::Definitions;
+use super::graph::{NO_CHOICE, ROOT_KEY, Shape, Strings};
+use super::json::{by_position, quoted, spaced_array, spaced_object};
+use super::node::{Kind, NodeId, NoneAs, Object, Rest, Variant};
 use super::notes::Notes;
-use super::rules::Rules;
+use super::words::examples_in_words;
 
-const NOT_EMPTY: &str = "not empty";
 /// Packing fewer choices than this saves little, and costs a small model accuracy.
 const FEWEST_PACKED: usize = 4;
 
 impl Shape {
     pub fn sketch(&self) -> &str {
-        self.derived
-            .sketch
-            .get_or_init(|| self.sketch_in(self.root, self.wrapped))
+        self.derived.sketch.get_or_init(|| {
+            let writer = Writer::new(self, self.root);
+            let mut text = writer.node(self.root);
+            if self.wrapped {
+                text = spaced_object([(ROOT_KEY, text)]);
+            }
+            text + &writer.definitions()
+        })
     }
 
     pub fn sketch_of(&self, id: NodeId) -> String {
-        self.sketch_in(id, false)
+        let writer = Writer::new(self, id);
+        writer.node(id) + &writer.definitions()
     }
 
-    fn sketch_in(&self, id: NodeId, wrapped: bool) -> String {
-        let shared = self.shared(id, true);
+    /// A node that [is a choice](super::Node::is_choice), with commas between its choices.
+    pub fn choices_in_words(&self, id: NodeId) -> String {
         let writer = Writer {
-            shape: self,
-            shared: &shared,
-            or: "|",
-            packs: self.dialect.terse_sketch,
+            style: Style::Sentence,
+            ..Writer::new(self, id)
         };
-        let mut text = writer.node(id);
-        if wrapped {
-            text = object([(ROOT_KEY, text)]);
+        writer.node(id)
+    }
+
+    /// The description and the examples in `notes`, which are about the node `id`.
+    pub fn notes_in_words(&self, id: NodeId, notes: &Notes) -> Vec<String> {
+        told(notes, &self.examples(id, notes))
+    }
+
+    /// The node whose notes the sketch leaves to the prompt's opening: the root, or a plain list's item.
+    pub fn subject(&self) -> NodeId {
+        match self.root_item() {
+            Some(item) if self.name().is_none() => item,
+            _ => self.root,
         }
-        for (id, name) in &shared {
-            text += &format!("\nwhere {name} is {}", writer.inline(*id));
-        }
-        text
     }
 
     /// What the root's field `key` must be, as the end of a sentence.
@@ -44,313 +56,259 @@ impl Shape {
         let Kind::Object(object) = &self[self.root].kind else {
             return self.sketch().to_owned();
         };
-        let Some(field) = object.fields.iter().find(|field| field.name.wire() == key) else {
+        let Some(field) = object.field(key) else {
             return String::new();
         };
         let (id, none) = match self[field.node].kind {
             Kind::Option(inner, NoneAs::Null) => (inner, "null if the text does not say, or else "),
             _ => (field.node, ""),
         };
-        let shared = self.shared(id, true);
-        let writer = Writer {
-            shape: self,
-            shared: &shared,
-            or: ", ",
-            packs: false,
-        };
         let form = if self.present(id).is_choice() {
-            format!("one of {}", writer.node(id))
+            format!("{none}one of {}", self.choices_in_words(id))
         } else {
-            self.sketch_of(id)
+            format!("{none}{}", self.sketch_of(id))
         };
-        remarked(format!("{none}{form}"), &writer.told(id, &field.notes))
+        Sketch::plain(form)
+            .noted(self.notes_in_words(id, &field.notes))
+            .finish()
     }
 
     /// The root type's own description and examples.
     pub fn summary(&self) -> String {
-        let root = match self[self.root].kind {
-            Kind::List { item, .. } if self[self.root].name.is_none() => item,
-            _ => self.root,
-        };
-        let writer = Writer {
-            shape: self,
-            shared: &[],
-            or: "|",
-            packs: false,
-        };
-        writer.told(root, &self[root].notes).join("; ")
+        let subject = self.subject();
+        self.notes_in_words(subject, &self[subject].notes)
+            .join("; ")
     }
 }
 
-/// The rules in words, apart from `one_of`, which is shown as the choices themselves.
-pub(super) fn rules_in_words(kind: &Kind, rules: &Rules) -> Vec<String> {
-    let range = |min: Option<String>, max: Option<String>| match (min, max) {
-        (Some(min), Some(max)) if min == max => Some(format!("exactly {min}")),
-        (Some(min), Some(max)) => Some(format!("{min} to {max}")),
-        (Some(min), None) => Some(format!("at least {min}")),
-        (None, Some(max)) => Some(format!("at most {max}")),
-        (None, None) => None,
-    };
-    let unit = if matches!(kind, Kind::Text(_)) {
-        "characters"
-    } else {
-        "items"
-    };
-    let length = match (rules.least_len(), rules.max_len) {
-        (Some(1), None) => Some(NOT_EMPTY.to_owned()),
-        (min, max) => range(
-            min.map(|len| len.to_string()),
-            max.map(|len| len.to_string()),
-        )
-        .map(|range| format!("{range} {unit}")),
-    };
-    let bounds = range(
-        rules.min.map(|bound| bound.text.to_owned()),
-        rules.max.map(|bound| bound.text.to_owned()),
-    );
-    let mut words: Vec<String> = rules
-        .formats
-        .iter()
-        .map(|format| format.hint.to_owned())
-        .chain(bounds)
-        .chain(length)
+fn told(notes: &Notes, examples: &[String]) -> Vec<String> {
+    let words: Vec<_> = notes
+        .description
+        .trim_end_matches('.')
+        .split_whitespace()
         .collect();
-    words.extend(
-        rules
-            .patterns
-            .iter()
-            .map(|(pattern, _)| format!("matches {pattern}")),
-    );
-    words.extend(rules.unique.then(|| "no duplicates".to_owned()));
-    words.extend(
-        rules
-            .verbatim
-            .then(|| "copied exactly from the text".to_owned()),
-    );
-    words
-}
-
-fn object<K: AsRef<str>>(members: impl IntoIterator<Item = (K, String)>) -> String {
-    let members: Vec<_> = members
-        .into_iter()
-        .map(|(key, value)| format!("{}: {value}", quoted(key.as_ref())))
-        .collect();
-    format!("{{{}}}", members.join(", "))
-}
-
-fn remarked(text: String, remarks: &[String]) -> String {
-    if remarks.is_empty() {
-        text
-    } else {
-        format!("{text} ({})", remarks.join("; "))
+    let mut remarks = Vec::new();
+    if !words.is_empty() {
+        remarks.push(words.join(" "));
     }
+    remarks.extend(examples_in_words(examples));
+    remarks
+}
+
+/// A node's form, and the remarks that follow it in brackets.
+struct Sketch {
+    form: String,
+    remarks: Vec<String>,
+}
+
+impl Sketch {
+    fn plain(form: impl Into<String>) -> Self {
+        Self {
+            form: form.into(),
+            remarks: Vec::new(),
+        }
+    }
+
+    /// Puts `notes` ahead of the other remarks.
+    fn noted(mut self, notes: Vec<String>) -> Self {
+        self.remarks.splice(..0, notes);
+        self
+    }
+
+    fn finish(self) -> String {
+        if self.remarks.is_empty() {
+            return self.form;
+        }
+        format!("{} ({})", self.form, self.remarks.join("; "))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    /// Bars go between alternatives.
+    Plain,
+    /// As plain, but many choices share one pair of quotes, which saves two tokens on each.
+    Terse,
+    /// Commas go between alternatives.
+    Sentence,
 }
 
 struct Writer<'a> {
     shape: &'a Shape,
-    shared: &'a [(NodeId, String)],
-    /// What goes between alternatives.
-    or: &'a str,
-    packs: bool,
+    definitions: Definitions,
+    style: Style,
 }
 
-impl Writer<'_> {
-    fn either(&self, options: impl Iterator<Item = String>) -> String {
-        options.collect::<Vec<_>>().join(self.or)
-    }
-
-    /// A long list of plain choices in one pair of quotes, which saves two tokens on each.
-    fn packed_choices(&self, id: NodeId) -> Option<String> {
-        let (id, none) = match self.shape[id].kind {
-            Kind::Option(inner, NoneAs::Choice) => (inner, Some(NO_CHOICE)),
-            _ => (id, None),
-        };
-        let node = &self.shape[id];
-        let has_notes = matches!(&node.kind, Kind::Choice { options, .. }
-            if options.iter().any(|option| !self.told(id, &option.notes).is_empty()));
-        let names: Vec<_> = node
-            .choices()?
-            .iter()
-            .map(|name| name.wire())
-            .chain(none)
-            .collect();
-        let is_plain = |name: &&str| !name.is_empty() && !name.contains('|');
-        (self.packs && !has_notes && names.len() >= FEWEST_PACKED && names.iter().all(is_plain))
-            .then(|| quoted(&names.join("|")))
-    }
-
-    fn node(&self, id: NodeId) -> String {
-        self.noted(id, &Notes::NONE)
-    }
-
-    /// A node with what its field or variant says about it.
-    fn noted(&self, id: NodeId, notes: &Notes) -> String {
-        let (text, mut remarks) = self.reference(id);
-        remarks.splice(..0, self.told(id, notes));
-        remarked(text, &remarks)
-    }
-
-    fn inline(&self, id: NodeId) -> String {
-        let (text, remarks) = self.parts(id);
-        remarked(text, &remarks)
-    }
-
-    fn told(&self, id: NodeId, notes: &Notes) -> Vec<String> {
-        let description = notes
-            .description
-            .trim_end_matches('.')
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
-        let examples = self.shape.examples(id, notes).join(", ");
-        let examples = (!examples.is_empty()).then(|| format!("e.g. {examples}"));
-        (!description.is_empty())
-            .then_some(description)
-            .into_iter()
-            .chain(examples)
-            .collect()
-    }
-
-    fn reference(&self, id: NodeId) -> (String, Vec<String>) {
-        match self.shared.iter().find(|(shared, _)| *shared == id) {
-            Some((_, name)) => (name.clone(), Vec::new()),
-            None => self.parts(id),
+impl<'a> Writer<'a> {
+    fn new(shape: &'a Shape, from: NodeId) -> Self {
+        let is_terse = shape.dialect.has_terse_sketch();
+        Self {
+            shape,
+            definitions: shape.repeated(from, Strings::Entered),
+            style: if is_terse { Style::Terse } else { Style::Plain },
         }
     }
 
-    fn variants(
-        &self,
-        variants: &[Variant],
-        with_data: impl Fn(&Variant, String) -> String,
-    ) -> String {
-        self.either(variants.iter().map(|variant| {
-            let text = variant.body.map_or_else(
-                || quoted(variant.name.wire()),
-                |body| with_data(variant, self.node(body)),
-            );
-            remarked(
-                text,
-                &self.told(variant.body.unwrap_or(self.shape.root), &variant.notes),
-            )
-        }))
+    fn definitions(&self) -> String {
+        let line = |(id, name)| format!("\nwhere {name} is {}", self.spelled_out(id).finish());
+        self.definitions.iter().map(line).collect()
     }
 
-    /// The node's form, and the remarks that follow it.
-    fn parts(&self, id: NodeId) -> (String, Vec<String>) {
-        let node = &self.shape[id];
-        // The root's own notes are in the prompt's opening.
-        let is_root = id == self.shape.root
-            || matches!(self.shape[self.shape.root].kind, Kind::List { item, .. } if item == id && self.shape.name().is_none());
-        let mut remarks = if is_root {
-            Vec::new()
+    fn either(&self, options: impl IntoIterator<Item = String>) -> String {
+        let or = if self.style == Style::Sentence {
+            ", "
         } else {
-            self.told(id, &node.notes)
+            "|"
         };
-        let text = match &node.kind {
+        options.into_iter().collect::<Vec<_>>().join(or)
+    }
+
+    fn node(&self, id: NodeId) -> String {
+        self.reference(id).finish()
+    }
+
+    fn nodes(&self, ids: &[NodeId]) -> Vec<String> {
+        ids.iter().map(|id| self.node(*id)).collect()
+    }
+
+    fn reference(&self, id: NodeId) -> Sketch {
+        match self.definitions.name_of(id) {
+            Some(name) => Sketch::plain(name),
+            None => self.spelled_out(id),
+        }
+    }
+
+    fn spelled_out(&self, id: NodeId) -> Sketch {
+        let mut sketch = self.form(id);
+        if let Some(packed) = self.packed_choices(id) {
+            sketch.form = packed;
+        }
+        sketch.remarks.extend(self.shape.rules_in_words(id));
+        if id == self.shape.subject() {
+            return sketch;
+        }
+        sketch.noted(self.shape.notes_in_words(id, &self.shape[id].notes))
+    }
+
+    fn form(&self, id: NodeId) -> Sketch {
+        let node = &self.shape[id];
+        Sketch::plain(match &node.kind {
             Kind::Any => "any".to_owned(),
             Kind::Null => "null".to_owned(),
             Kind::Bool => "boolean".to_owned(),
             Kind::Integer { .. } => "integer".to_owned(),
             Kind::Float { .. } | Kind::Decimal { .. } => "number".to_owned(),
-            Kind::Text(format) => {
-                remarks.extend(format.map(|format| format.hint.to_owned()));
-                match node.rules.as_ref().and_then(|rules| rules.one_of.as_ref()) {
-                    Some(names) => self.either(names.iter().map(|name| quoted(name.wire()))),
-                    None => "string".to_owned(),
-                }
+            Kind::Text(_) => match node.choices() {
+                Some(names) => self.either(names.iter().map(|name| quoted(name.wire()))),
+                None => "string".to_owned(),
+            },
+            Kind::Option(inner, NoneAs::Null) => return self.or(self.reference(*inner), "null"),
+            Kind::Option(inner, NoneAs::Choice) => {
+                return self.or(self.reference(*inner), &quoted(NO_CHOICE));
             }
-            Kind::Option(inner, none) => {
-                let (text, inner_remarks) = self.reference(*inner);
-                remarks.extend(inner_remarks);
-                match none {
-                    NoneAs::Null => text + self.or + "null",
-                    NoneAs::Choice => text + self.or + &quoted(NO_CHOICE),
-                }
-            }
-            Kind::List { item, set } => {
-                remarks.extend(set.then(|| "no duplicates".to_owned()));
-                format!("[{}]", self.node(*item))
-            }
+            Kind::List { item, .. } => spaced_array(&[self.node(*item)]),
             Kind::Tuple {
                 items, keyed: true, ..
-            } => object(
-                items
-                    .iter()
-                    .enumerate()
-                    .map(|(index, id)| (index.to_string(), self.node(*id))),
-            ),
-            Kind::Tuple { items, .. } => {
-                format!(
-                    "[{}]",
-                    items
-                        .iter()
-                        .map(|id| self.node(*id))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
-            }
+            } => spaced_object(by_position(self.nodes(items))),
+            Kind::Tuple { items, .. } => spaced_array(&self.nodes(items)),
             Kind::Map {
                 key,
                 value,
                 pairs: true,
             } => {
-                format!(
-                    "[{}]",
-                    object([("key", self.node(*key)), ("value", self.node(*value))])
-                )
+                let pair = [("key", self.node(*key)), ("value", self.node(*value))];
+                spaced_array(&[spaced_object(pair)])
             }
-            Kind::Map { key, value, .. } => {
-                format!("{{{}: {}, ...}}", self.node(*key), self.node(*value))
-            }
-            Kind::Object(fields) => self.object(fields),
+            Kind::Map { key, value, .. } => format!("{{{}}}", self.free_members(*key, *value)),
+            Kind::Object(object) => self.object(object),
             Kind::Choice {
                 options: variants, ..
             }
-            | Kind::External { variants, .. } => self.variants(variants, |variant, data| {
-                object([(variant.name.wire(), data)])
-            }),
-            Kind::Tagged { variants, .. } => self.variants(variants, |_, body| body),
-            Kind::Untagged(variants) => self.either(variants.iter().map(|id| self.node(*id))),
-            Kind::Encoded(inner) => {
-                remarks.push(format!("holding the JSON of {}", self.node(*inner)));
-                "string".to_owned()
+            | Kind::External { variants, .. } => {
+                self.variants(variants, |name, data| spaced_object([(name, data)]))
             }
-        };
-        let is_enforced = |words: &String| {
-            self.shape.dialect.terse_sketch
-                && words == NOT_EMPTY
-                && !matches!(node.kind, Kind::Map { .. })
-        };
-        let rules = node
-            .rules
-            .iter()
-            .flat_map(|rules| rules_in_words(&node.kind, rules));
-        remarks.extend(rules.filter(|words| !is_enforced(words)));
-        (self.packed_choices(id).unwrap_or(text), remarks)
+            Kind::Tagged { variants, .. } => self.variants(variants, |_, body| body),
+            Kind::Untagged(variants) => self.either(self.nodes(variants)),
+            Kind::Encoded(inner) => {
+                let content = format!("holding the JSON of {}", self.node(*inner));
+                return Sketch::plain("string").noted(vec![content]);
+            }
+        })
     }
 
-    fn object(&self, fields: &Object) -> String {
-        let is_asked = |field: &&Field| {
-            field.absent == Absent::Missing || !matches!(self.shape[field.node].kind, Kind::Null)
-        };
-        let member = |field: &Field| {
-            let (mut text, mut remarks) = self.reference(field.node);
-            remarks.splice(..0, self.told(field.node, &field.notes));
-            match field.absent {
-                Absent::Default => remarks.push("optional".to_owned()),
-                Absent::DefaultAsNull => text += "|null",
-                Absent::Missing | Absent::Null => {}
-            }
-            (field.name.wire().to_owned(), remarked(text, &remarks))
-        };
-        let mut text = object(fields.fields.iter().filter(is_asked).map(member));
-        if let Rest::Kept { key, value } = fields.rest {
-            let comma = if fields.fields.is_empty() { "" } else { ", " };
-            text.insert_str(
-                text.len() - 1,
-                &format!("{comma}{}: {}, ...", self.node(key), self.node(value)),
-            );
+    fn or(&self, sketch: Sketch, alternative: &str) -> Sketch {
+        Sketch {
+            form: self.either([sketch.form, alternative.to_owned()]),
+            ..sketch
         }
-        text
+    }
+
+    /// A long list of plain choices in one pair of quotes.
+    fn packed_choices(&self, id: NodeId) -> Option<String> {
+        // No grammar holds the JSON inside a string to its choices.
+        if self.style != Style::Terse || !self.shape.dialect_at(id).has_terse_sketch() {
+            return None;
+        }
+        let (node, none) = match self.shape[id].kind {
+            Kind::Option(inner, NoneAs::Choice) => (&self.shape[inner], Some(NO_CHOICE)),
+            _ => (&self.shape[id], None),
+        };
+        if let Kind::Choice { options, .. } = &node.kind
+            && options.iter().any(|option| !option.notes.is_empty())
+        {
+            return None;
+        }
+        let mut names: Vec<_> = node.choices()?.iter().map(|name| name.wire()).collect();
+        names.extend(none);
+        let is_plain = |name: &&str| !name.is_empty() && !name.contains('|');
+        let is_packable = names.len() >= FEWEST_PACKED && names.iter().all(is_plain);
+        is_packable.then(|| quoted(&names.join("|")))
+    }
+
+    fn variants(&self, variants: &[Variant], with_data: fn(&str, String) -> String) -> String {
+        self.either(variants.iter().map(|variant| {
+            let form = match variant.body {
+                Some(body) => with_data(variant.name.wire(), self.node(body)),
+                None => quoted(variant.name.wire()),
+            };
+            let notes = told(&variant.notes, &self.shape.variant_examples(variant));
+            Sketch::plain(form).noted(notes).finish()
+        }))
+    }
+
+    fn free_members(&self, key: NodeId, value: NodeId) -> String {
+        format!("{}: {}, ...", self.node(key), self.node(value))
+    }
+
+    fn object(&self, object: &Object) -> String {
+        let indices = 0..object.fields.len();
+        let mut members: Vec<_> = indices
+            .filter_map(|index| self.member(object, index))
+            .collect();
+        if let Rest::Kept { key, value } = object.rest {
+            members.push(self.free_members(key, value));
+        }
+        format!("{{{}}}", members.join(", "))
+    }
+
+    /// `None` for a field that can only be null and need not be given.
+    fn member(&self, object: &Object, index: usize) -> Option<String> {
+        let field = &object.fields[index];
+        let asked = self.shape.asked(object, index);
+        if !asked.is_required && matches!(self.shape[asked.node].kind, Kind::Null) {
+            return None;
+        }
+        let notes = self.shape.notes_in_words(asked.node, &field.notes);
+        let mut sketch = self.reference(asked.node).noted(notes);
+        if asked.adds_null {
+            sketch = self.or(sketch, "null");
+        } else if !asked.is_required && !self.shape.allows_null(asked.node) {
+            sketch.remarks.push("optional".to_owned());
+        }
+        Some(format!(
+            "{}: {}",
+            quoted(field.name.wire()),
+            sketch.finish()
+        ))
     }
 }

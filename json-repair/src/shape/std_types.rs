@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, LinkedList, VecDeque};
+use std::fmt;
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::NonZero;
@@ -9,28 +11,48 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use serde::de::{DeserializeOwned, value::StrDeserializer};
+use serde::de::DeserializeOwned;
+use serde::de::value::StrDeserializer;
 use serde_json::Value;
 
-use super::blueprint::{Blueprint, Format, describe};
-use super::shaped::{Class, Measure, Shaped, partial_whole};
-use super::validation::Validation;
+use super::blueprint::Blueprint;
+use super::format::{self, Format};
+use super::hash::hash;
+use super::shaped::{Class, Shaped, Shown, describe};
+use super::walk::{Measure, Step, Walk};
 
-/// A type with no parts, which a stream shows as itself.
+/// The items of `Shaped` for a type that a stream shows as a whole `$partial`, or not at all.
+macro_rules! shown_whole {
+    ($partial:ty) => {
+        type Partial = $partial;
+
+        // These are inline so that only the types in use are compiled.
+        #[inline]
+        fn partial(json: &serde_json::Value) -> Option<$partial> {
+            serde::Deserialize::deserialize(json).ok()
+        }
+
+        #[inline]
+        fn llm_clone(partial: &$partial) -> $partial {
+            Clone::clone(partial)
+        }
+
+        #[inline]
+        fn llm_debug(partial: &$partial, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            std::fmt::Debug::fmt(partial, f)
+        }
+    };
+}
+
+/// A type with no parts.
 macro_rules! leaf {
     ($ty:ty, $class:ident, $blueprint:expr $(, |$value:ident| $measure:expr)?) => {
         impl Shaped for $ty {
-            const BLUEPRINT: Blueprint = $blueprint;
-            const CLASS: Class = Class::$class;
-            type Partial = Self;
+            const LLM_BLUEPRINT: Blueprint = $blueprint;
+            const LLM_CLASS: Class = Class::$class;
+            shown_whole!(Self);
 
-            // Inline, so that only the types in use are compiled.
-            #[inline]
-            fn partial(json: &Value) -> Option<Self> {
-                partial_whole(json)
-            }
-
-            $(#[inline] fn measure(&self) -> Measure<'_> {
+            $(#[inline] fn llm_measure(&self) -> Measure<'_> {
                 let $value = self;
                 $measure
             })?
@@ -38,185 +60,260 @@ macro_rules! leaf {
     };
 }
 
-/// A type that serde reads from some strings only.
+/// A type that is read from the strings that both serde and `$is_plain` take.
 macro_rules! formatted {
-    ($ty:ty, $keyword:expr, $hint:literal) => {
-        formatted!($ty, $keyword, $hint, Some(identity::<$ty>));
+    ($ty:ty, $format:expr) => {
+        formatted!($ty, $format, |_| true);
     };
-    ($ty:ty, $keyword:expr, $hint:literal, $identity:expr) => {
-        leaf!(
-            $ty,
-            Text,
+    ($ty:ty, $format:expr, $is_plain:expr) => {
+        formatted!($ty, $format, $is_plain, Some(identity::<$ty>));
+    };
+    ($ty:ty, $format:expr, $is_plain:expr, $identity:expr) => {
+        leaf!($ty, Text, {
+            const IS_PLAIN: fn(&str) -> bool = $is_plain;
             Blueprint::Text(Some(Format {
-                keyword: $keyword,
-                hint: $hint,
-                accepts: parses::<$ty>,
-                identity: $identity
+                accepts: |text| IS_PLAIN(text) && parsed::<$ty>(text).is_some(),
+                identity: $identity,
+                ..$format
             }))
-        );
+        });
     };
 }
 
 #[allow(unused_imports, reason = "only the optional integrations use them")]
-pub(super) use {formatted, leaf};
+pub(super) use {formatted, leaf, shown_whole};
 
-fn parsed<T: DeserializeOwned>(text: &str) -> Option<T> {
+pub(super) fn parsed<T: DeserializeOwned>(text: &str) -> Option<T> {
     T::deserialize(StrDeserializer::<serde::de::value::Error>::new(text)).ok()
 }
 
-pub(super) fn parses<T: DeserializeOwned>(text: &str) -> bool {
-    parsed::<T>(text).is_some()
+pub(super) fn identity<T: DeserializeOwned + Hash>(text: &str) -> u64 {
+    hash(parsed::<T>(text))
 }
 
-pub(super) fn identity<T: DeserializeOwned + std::hash::Hash>(text: &str) -> u64 {
-    super::hash(parsed::<T>(text))
-}
-
-macro_rules! numbers {
-    ($($ty:ty => $blueprint:expr),*) => {
-        $(leaf!($ty, Number, $blueprint, |number| Measure::Number(number.to_string()));)*
+macro_rules! number {
+    ($ty:ty, $blueprint:expr) => {
+        leaf!($ty, Number, $blueprint, |n| Measure::Number(n.to_string()));
     };
-    (integers $($ty:ty),*) => {
-        numbers!($($ty => Blueprint::Integer { min: <$ty>::MIN as i128, max: <$ty>::MAX as u128 }),*);
-        numbers!($(NonZero<$ty> => Blueprint::Integer {
+}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(
+        number!($ty, Blueprint::Integer { min: <$ty>::MIN as i128, max: <$ty>::MAX as u128 });
+        number!(NonZero<$ty>, Blueprint::Integer {
             min: <NonZero<$ty>>::MIN.get() as i128,
             max: <$ty>::MAX as u128,
-        }),*);
+        });
+    )*};
+}
+
+macro_rules! text {
+    ($ty:ty, |$value:ident| $measure:expr) => {
+        leaf!($ty, Text, Blueprint::Text(None), |$value| $measure);
     };
 }
 
-numbers!(integers u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
-numbers!(f32 => Blueprint::Float { single: true }, f64 => Blueprint::Float { single: false });
+integers!(u8, u16, u32, u64, u128, usize);
+integers!(i8, i16, i32, i64, i128, isize);
+number!(f32, Blueprint::Float { single: true });
+number!(f64, Blueprint::Float { single: false });
 leaf!((), Other, Blueprint::Null);
 leaf!(bool, Other, Blueprint::Bool);
-leaf!(String, Text, Blueprint::Text(None), |text| Measure::Text(
-    text
-));
-leaf!(PathBuf, Text, Blueprint::Text(None), |path| path
-    .to_str()
-    .map_or(Measure::Unknown, Measure::Text));
-leaf!(Cow<'static, str>, Text, Blueprint::Text(None), |text| {
-    Measure::Text(text)
+text!(String, |text| Measure::Text(text));
+text!(Cow<'static, str>, |text| Measure::Text(text));
+text!(PathBuf, |path| match path.to_str() {
+    Some(text) => Measure::Text(text),
+    None => Measure::Unknown,
 });
-leaf!(Value, Other, Blueprint::Any);
-leaf!(serde_json::Map<String, Value>, Map, <BTreeMap<String, Value>>::BLUEPRINT, |map| Measure::Items(map.len()));
-formatted!(char, None, "one character");
-formatted!(IpAddr, None, "an IP address");
-formatted!(Ipv4Addr, Some("ipv4"), "an IPv4 address");
-formatted!(Ipv6Addr, Some("ipv6"), "an IPv6 address");
-formatted!(SocketAddr, None, "an IP address and port");
+leaf!(
+    serde_json::Map<String, Value>,
+    Map,
+    <BTreeMap<String, Value>>::LLM_BLUEPRINT,
+    |map| Measure::Items(map.len())
+);
+formatted!(char, Format::new("one character", |_| true));
+formatted!(IpAddr, format::IP);
+formatted!(Ipv4Addr, format::IPV4);
+formatted!(Ipv6Addr, format::IPV6);
+formatted!(SocketAddr, Format::new("an IP address and port", |_| true));
 
 impl Shaped for str {
-    const BLUEPRINT: Blueprint = Blueprint::Text(None);
-    const CLASS: Class = Class::Text;
-    type Partial = String;
+    const LLM_BLUEPRINT: Blueprint = Blueprint::Text(None);
+    const LLM_CLASS: Class = Class::Text;
+    shown_whole!(String);
 
-    fn partial(json: &Value) -> Option<String> {
-        partial_whole(json)
-    }
-
-    fn measure(&self) -> Measure<'_> {
+    fn llm_measure(&self) -> Measure<'_> {
         Measure::Text(self)
     }
 }
 
 impl<T: 'static> Shaped for PhantomData<T> {
-    const BLUEPRINT: Blueprint = Blueprint::Null;
-    type Partial = ();
+    const LLM_BLUEPRINT: Blueprint = Blueprint::Null;
+    shown_whole!(());
+}
 
-    fn partial(_: &Value) -> Option<()> {
-        Some(())
+/// A `Value` takes no rules itself, but the default of a `schemars` field is checked as one.
+impl Shaped for Value {
+    const LLM_BLUEPRINT: Blueprint = Blueprint::Any;
+    shown_whole!(Self);
+
+    fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+        if !walk.has_rules() {
+            return;
+        }
+        match self {
+            Value::Null => {}
+            Value::Array(items) => items.llm_walk(walk),
+            Value::Object(members) => walk_map(members.iter(), walk),
+            _ => walk.judge(|| self.llm_measure()),
+        }
+    }
+
+    fn llm_measure(&self) -> Measure<'_> {
+        match self {
+            Value::String(text) => Measure::Text(text),
+            Value::Number(number) => Measure::Number(number.to_string()),
+            _ => Measure::Unknown,
+        }
     }
 }
 
-/// A type that stands for the `T` in it, if there is one.
-macro_rules! holder {
-    ($ty:ty, [$($bounds:tt)*], $blueprint:ident, |$value:ident| $inner:expr) => {
-        impl<T: Shaped $($bounds)*> Shaped for $ty {
-            const BLUEPRINT: Blueprint = Blueprint::$blueprint(describe::<T>);
-            const CLASS: Class = T::CLASS;
-            const ITEM_CLASS: Class = T::ITEM_CLASS;
-            const INNER_ITEM_CLASS: Class = T::INNER_ITEM_CLASS;
-            type Partial = holder!(@partial $blueprint);
-
-            fn partial(json: &Value) -> Option<Self::Partial> {
-                holder!(@read $blueprint json)
-            }
-
-            fn validate<'a>(&'a self, validation: &mut Validation<'a>) {
-                let $value = self;
-                if let Some(inner) = $inner {
-                    T::validate(inner, validation);
-                }
-            }
-
-            fn measure(&self) -> Measure<'_> {
-                let $value = self;
-                $inner.map_or(Measure::Unknown, T::measure)
-            }
-        }
+/// The items of `Shaped` for a type that takes rules as the `T` in it does.
+macro_rules! classes_of_inner {
+    () => {
+        const LLM_CLASS: Class = T::LLM_CLASS;
+        const LLM_ITEM_CLASS: Class = T::LLM_ITEM_CLASS;
+        const LLM_INNER_ITEM_CLASS: Class = T::LLM_INNER_ITEM_CLASS;
     };
-    (@partial Same) => { Box<T::Partial> };
-    (@partial Option) => { Option<T::Partial> };
-    (@read Same $json:ident) => { T::partial($json).map(Box::new) };
-    (@read Option $json:ident) => { if $json.is_null() { Some(None) } else { T::partial($json).map(Some) } };
 }
 
-holder!(Option<T>, [], Option, |option| option.as_ref());
-holder!(Box<T>, [+ ?Sized], Same, |pointer| Some(&**pointer));
-holder!(Rc<T>, [+ ?Sized], Same, |pointer| Some(&**pointer));
-holder!(Arc<T>, [+ ?Sized], Same, |pointer| Some(&**pointer));
+impl<T: Shaped> Shaped for Option<T> {
+    const LLM_BLUEPRINT: Blueprint = Blueprint::Option(describe::<T>);
+    classes_of_inner!();
+    type Partial = Option<T::Partial>;
+
+    fn partial(json: &Value) -> Option<Self::Partial> {
+        if json.is_null() {
+            return Some(None);
+        }
+        T::partial(json).map(Some)
+    }
+
+    fn llm_clone(partial: &Self::Partial) -> Self::Partial {
+        partial.as_ref().map(T::llm_clone)
+    }
+
+    fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&partial.as_ref().map(Shown::<T>), f)
+    }
+
+    fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+        if let Some(inner) = self {
+            inner.llm_walk(walk);
+        }
+    }
+
+    fn llm_measure(&self) -> Measure<'_> {
+        self.as_ref().map_or(Measure::Unknown, T::llm_measure)
+    }
+}
+
+macro_rules! pointers {
+    ($($pointer:ident),*) => {$(
+        impl<T: Shaped + ?Sized> Shaped for $pointer<T> {
+            const LLM_BLUEPRINT: Blueprint = Blueprint::Same(describe::<T>);
+            classes_of_inner!();
+            type Partial = Box<T::Partial>;
+
+            fn partial(json: &Value) -> Option<Self::Partial> {
+                T::partial(json).map(Box::new)
+            }
+
+            fn llm_clone(partial: &Self::Partial) -> Self::Partial {
+                Box::new(T::llm_clone(partial))
+            }
+
+            fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                T::llm_debug(partial, f)
+            }
+
+            fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+                T::llm_walk(self, walk);
+            }
+
+            fn llm_measure(&self) -> Measure<'_> {
+                T::llm_measure(self)
+            }
+        }
+    )*};
+}
+
+pointers!(Box, Rc, Arc);
 
 macro_rules! list {
-    ([$($generics:tt)*] $ty:ty, $blueprint:expr) => {
+    ({$($generics:tt)*} $ty:ty, $blueprint:expr) => {
         impl<T: Shaped, $($generics)*> Shaped for $ty {
-            const BLUEPRINT: Blueprint = $blueprint;
-            const CLASS: Class = Class::List;
-            const ITEM_CLASS: Class = T::CLASS;
-            const INNER_ITEM_CLASS: Class = T::ITEM_CLASS;
+            const LLM_BLUEPRINT: Blueprint = $blueprint;
+            const LLM_CLASS: Class = Class::List;
+            const LLM_ITEM_CLASS: Class = T::LLM_CLASS;
+            const LLM_INNER_ITEM_CLASS: Class = T::LLM_ITEM_CLASS;
             type Partial = Vec<T::Partial>;
 
             fn partial(json: &Value) -> Option<Self::Partial> {
                 Some(json.as_array()?.iter().map_while(T::partial).collect())
             }
 
-            fn validate<'a>(&'a self, validation: &mut Validation<'a>) {
+            fn llm_clone(partial: &Self::Partial) -> Self::Partial {
+                partial.iter().map(T::llm_clone).collect()
+            }
+
+            fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_list().entries(partial.iter().map(Shown::<T>)).finish()
+            }
+
+            fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+                walk.judge(|| self.llm_measure());
+                walk.judge_items(self.iter().map(T::llm_measure));
+                let is_set = matches!(Self::LLM_BLUEPRINT, Blueprint::List { set: true, .. });
                 for (index, item) in self.iter().enumerate() {
-                    match Self::BLUEPRINT {
-                        Blueprint::List { set: true, .. } => validation.unordered_item(item),
-                        _ => validation.item(index, item),
-                    }
+                    let step = if is_set { Step::Unplaced } else { Step::Index(index) };
+                    item.llm_walk_at(step, walk);
                 }
             }
 
-            fn measure(&self) -> Measure<'_> {
+            fn llm_measure(&self) -> Measure<'_> {
                 Measure::Items(self.len())
             }
         }
     };
 }
 
-list!([] Vec<T>, Blueprint::List { item: describe::<T>, set: false });
-list!(
-    [][T],
-    Blueprint::List {
-        item: describe::<T>,
-        set: false
+list! { {} Vec<T>, Blueprint::List { item: describe::<T>, set: false } }
+list! { {} [T], Blueprint::List { item: describe::<T>, set: false } }
+list! { {} VecDeque<T>, Blueprint::List { item: describe::<T>, set: false } }
+list! { {} LinkedList<T>, Blueprint::List { item: describe::<T>, set: false } }
+list! { {} BTreeSet<T>, Blueprint::List { item: describe::<T>, set: true } }
+list! { {S: 'static} HashSet<T, S>, Blueprint::List { item: describe::<T>, set: true } }
+list! { {const N: usize} [T; N], Blueprint::Array { item: describe::<T>, len: N } }
+
+fn walk_map<'a, K: Shaped, V: Shaped>(
+    entries: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
+    walk: &mut Walk<'a>,
+) {
+    walk.judge(|| Measure::Items(entries.len()));
+    for (key, value) in entries {
+        key.llm_walk_at(Step::Key(key.llm_measure()), walk);
+        value.llm_walk_at(Step::Entry(key.llm_measure()), walk);
     }
-);
-list!([] VecDeque<T>, Blueprint::List { item: describe::<T>, set: false });
-list!([] LinkedList<T>, Blueprint::List { item: describe::<T>, set: false });
-list!([] BTreeSet<T>, Blueprint::List { item: describe::<T>, set: true });
-list!([S: 'static] HashSet<T, S>, Blueprint::List { item: describe::<T>, set: true });
-list!([const N: usize] [T; N], Blueprint::Array { item: describe::<T>, len: N });
+}
 
 macro_rules! map {
-    ([$($generics:tt)*] $ty:ty) => {
+    ({$($generics:tt)*} $ty:ty) => {
         impl<K: Shaped, V: Shaped, $($generics)*> Shaped for $ty {
-            const BLUEPRINT: Blueprint = Blueprint::Map { key: describe::<K>, value: describe::<V> };
-            const CLASS: Class = Class::Map;
-            const ITEM_CLASS: Class = V::CLASS;
-            const INNER_ITEM_CLASS: Class = V::ITEM_CLASS;
+            const LLM_BLUEPRINT: Blueprint = Blueprint::Map { key: describe::<K>, value: describe::<V> };
+            const LLM_CLASS: Class = Class::Map;
+            const LLM_ITEM_CLASS: Class = V::LLM_CLASS;
+            const LLM_INNER_ITEM_CLASS: Class = V::LLM_ITEM_CLASS;
             type Partial = BTreeMap<String, V::Partial>;
 
             fn partial(json: &Value) -> Option<Self::Partial> {
@@ -224,34 +321,49 @@ macro_rules! map {
                 Some(json.as_object()?.iter().filter_map(entry).collect())
             }
 
-            fn validate<'a>(&'a self, validation: &mut Validation<'a>) {
-                for (key, value) in self {
-                    validation.entry(key, value);
-                }
+            fn llm_clone(partial: &Self::Partial) -> Self::Partial {
+                partial.iter().map(|(key, value)| (key.clone(), V::llm_clone(value))).collect()
             }
 
-            fn measure(&self) -> Measure<'_> {
+            fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let entries = partial.iter().map(|(key, value)| (key, Shown::<V>(value)));
+                f.debug_map().entries(entries).finish()
+            }
+
+            fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+                walk_map(self.iter(), walk);
+            }
+
+            fn llm_measure(&self) -> Measure<'_> {
                 Measure::Items(self.len())
             }
         }
     };
 }
 
-map!([] BTreeMap<K, V>);
-map!([S: 'static] HashMap<K, V, S>);
+map! { {} BTreeMap<K, V> }
+map! { {S: 'static} HashMap<K, V, S> }
 
 macro_rules! tuples {
     ($(($($index:tt $ty:ident),*))*) => {$(
         impl<$($ty: Shaped),*> Shaped for ($($ty,)*) {
-            const BLUEPRINT: Blueprint = Blueprint::Tuple(&[$(describe::<$ty>),*]);
+            const LLM_BLUEPRINT: Blueprint = Blueprint::Tuple(&[$(describe::<$ty>),*]);
             type Partial = ($(Option<$ty::Partial>,)*);
 
             fn partial(json: &Value) -> Option<Self::Partial> {
                 Some(($(json.get($index).and_then($ty::partial),)*))
             }
 
-            fn validate<'a>(&'a self, validation: &mut Validation<'a>) {
-                $(validation.item($index, &self.$index);)*
+            fn llm_clone(partial: &Self::Partial) -> Self::Partial {
+                ($(<Option<$ty>>::llm_clone(&partial.$index),)*)
+            }
+
+            fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Debug::fmt(&($(Shown::<Option<$ty>>(&partial.$index),)*), f)
+            }
+
+            fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+                $(self.$index.llm_walk_at(Step::Index($index), walk);)*
             }
         }
     )*};

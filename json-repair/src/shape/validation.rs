@@ -1,147 +1,152 @@
-//! The walk that runs users' `validate` rules on a typed value. Not public API.
+//! Runs users' `validate` rules on typed values. Not public API.
 #![allow(missing_docs)]
 
-use std::fmt::Display;
+use std::collections::{LinkedList, VecDeque};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::path::{Path, Segment};
-use super::shaped::{Measure, Shaped};
-
-/// A `validate` rule's complaint.
-pub struct Finding {
-    pub(crate) path: Path,
-    pub(crate) message: String,
-}
-
-enum Step<'a> {
-    Key(Measure<'a>),
-    Index(usize),
-}
-
-#[derive(Default)]
-pub struct Validation<'a> {
-    steps: Vec<Step<'a>>,
-    /// A set's items have no position, so paths end at the set.
-    frozen_at: Option<usize>,
-    findings: Vec<Finding>,
-}
+pub use super::finding::Finding;
+use super::shaped::Shaped;
+use super::walk::{Step, Walk, default_passes};
 
 pub(crate) fn findings<T: Shaped>(value: &T) -> Vec<Finding> {
-    let mut validation = Validation::default();
-    value.validate(&mut validation);
-    validation.findings
+    let mut walk = Walk::default();
+    value.llm_walk(&mut walk);
+    walk.findings
 }
 
-impl<'a> Validation<'a> {
-    pub fn enter(&mut self, key: &'a str) {
-        self.steps.push(Step::Key(Measure::Text(key)));
+/// Validates a value of a wire type. What does not deserialize is reported by the typed read.
+pub fn recheck<T: Shaped + DeserializeOwned>(json: Value) -> Vec<Finding> {
+    match T::deserialize(json) {
+        Ok(value) => findings(&value),
+        Err(_) => Vec::new(),
     }
+}
 
-    pub fn enter_index(&mut self, index: usize) {
-        self.steps.push(Step::Index(index));
+/// Reports why a flattened `Option` cannot be built from its members. serde would make it `None`.
+pub fn builds<T: DeserializeOwned>(members: Value) -> Vec<Finding> {
+    let is_absent = members.as_object().is_some_and(serde_json::Map::is_empty);
+    match T::deserialize(members) {
+        Err(error) if !is_absent => vec![Finding::whole(error)],
+        _ => Vec::new(),
     }
+}
 
-    pub fn leave(&mut self) {
-        self.steps.pop();
+/// Checks a default value of a type that cannot be walked. If it has no JSON either, it does not pass.
+pub fn judge_as_json(walk: &mut Walk, json: impl FnOnce() -> Option<Value>) {
+    let Some(rules) = walk.current_rules().cloned() else {
+        return;
+    };
+    let passes = |json: Value| {
+        default_passes(|walk| {
+            walk.require(&rules);
+            json.llm_walk(walk);
+        })
+    };
+    if !json().is_some_and(passes) {
+        walk.record(Err("the default may break a rule"));
     }
+}
 
-    pub(super) fn entry<K: Shaped, V: Shaped>(&mut self, key: &'a K, value: &'a V) {
-        self.within(Step::Key(key.measure()), key);
-        self.within(Step::Key(key.measure()), value);
-    }
+/// Whether a container gives its items in the order of the reply.
+#[derive(Clone, Copy)]
+pub enum Order {
+    AsWritten,
+    Unknown,
+}
 
-    pub(super) fn item<T: Shaped>(&mut self, index: usize, value: &'a T) {
-        self.within(Step::Index(index), value);
-    }
-
-    /// Runs `rule` on each item of a list or value of a map.
-    pub fn each<C>(
-        &mut self,
-        container: &'a C,
-        rule: impl Fn(&mut Self, &'a <<&'a C as IntoIterator>::Item as Entry<'a>>::Value),
-    ) where
-        &'a C: IntoIterator<Item: Entry<'a>>,
-    {
-        for (index, entry) in container.into_iter().enumerate() {
-            let (key, value) = entry.split();
-            self.steps.push(key.map_or(Step::Index(index), Step::Key));
-            rule(self, value);
-            self.leave();
-        }
-    }
-
-    pub(super) fn unordered_item<T: Shaped>(&mut self, value: &'a T) {
-        let before = self.frozen_at;
-        self.frozen_at.get_or_insert(self.steps.len());
-        value.validate(self);
-        self.frozen_at = before;
-    }
-
-    fn within<T: Shaped>(&mut self, step: Step<'a>, value: &'a T) {
-        self.steps.push(step);
-        value.validate(self);
-        self.leave();
-    }
-
-    pub fn record<E: Display>(&mut self, verdict: Result<(), E>) {
-        let Err(complaint) = verdict else { return };
-        let steps = &self.steps[..self.frozen_at.unwrap_or(self.steps.len())];
-        let segments = steps.iter().map_while(|step| match step {
-            Step::Key(Measure::Text(key)) => Some(Segment::Key((*key).to_owned())),
-            Step::Key(Measure::Number(key)) => Some(Segment::Key(key.clone())),
-            Step::Key(_) => None,
-            Step::Index(index) => Some(Segment::Index(*index)),
-        });
-        self.findings.push(Finding {
-            path: segments.collect(),
-            message: complaint.to_string(),
-        });
+/// Runs `rule` on each item of a list or value of a map.
+pub fn each<'a, C>(
+    walk: &mut Walk<'a>,
+    container: &'a C,
+    order: Order,
+    rule: impl Fn(&mut Walk<'a>, &'a <<&'a C as IntoIterator>::Item as Entry<'a>>::Value),
+) where
+    &'a C: IntoIterator<Item: Entry<'a>>,
+{
+    for (index, entry) in container.into_iter().enumerate() {
+        let position = match order {
+            Order::AsWritten => Step::Index(index),
+            Order::Unknown => Step::Unplaced,
+        };
+        let (step, value) = entry.split(position);
+        walk.enter(step);
+        rule(walk, value);
+        walk.leave();
     }
 }
 
 /// What iterating over a list or a map gives.
 pub trait Entry<'a> {
     type Value: 'a;
-    fn split(self) -> (Option<Measure<'a>>, &'a Self::Value);
+
+    /// The step to the value, which is `position` unless there is a key.
+    fn split(self, position: Step<'a>) -> (Step<'a>, &'a Self::Value);
 }
 
 impl<'a, T> Entry<'a> for &'a T {
     type Value = T;
-    fn split(self) -> (Option<Measure<'a>>, &'a T) {
-        (None, self)
+
+    fn split(self, position: Step<'a>) -> (Step<'a>, &'a T) {
+        (position, self)
     }
 }
 
 impl<'a, K: Shaped, V> Entry<'a> for (&'a K, &'a V) {
     type Value = V;
-    fn split(self) -> (Option<Measure<'a>>, &'a V) {
-        (Some(self.0.measure()), self.1)
+
+    fn split(self, _: Step<'a>) -> (Step<'a>, &'a V) {
+        let (key, value) = self;
+        (Step::Entry(key.llm_measure()), value)
     }
 }
 
-/// Validates a value of a wire type. What does not deserialize is reported by the typed read.
-pub fn recheck<T: Shaped + DeserializeOwned>(json: serde_json::Value) -> Vec<Finding> {
-    T::deserialize(json)
-        .map(|value| findings(&value))
-        .unwrap_or_default()
+/// Asks about a value of any type. An inherent method answers where one applies, and otherwise the
+/// method of the same name in [`ProbeFallback`] does.
+pub struct Probe<'a, T>(pub &'a T);
+
+pub trait ProbeFallback<'a, T>: Sized {
+    /// The value under an `Option`.
+    fn present(self) -> Option<&'a T>;
+
+    fn order(self) -> Order {
+        Order::Unknown
+    }
+
+    /// The value as JSON, if its type can be serialized.
+    fn json(self) -> Option<Value> {
+        None
+    }
 }
 
-/// Lets a rule look through `Option`: the inherent method wins over the trait's where it applies.
-pub struct Peel<'a, T>(pub &'a T);
+impl<'a, T> ProbeFallback<'a, T> for Probe<'a, T> {
+    fn present(self) -> Option<&'a T> {
+        Some(self.0)
+    }
+}
 
-impl<'a, T> Peel<'a, Option<T>> {
+impl<'a, T> Probe<'a, Option<T>> {
     pub fn present(self) -> Option<&'a T> {
         self.0.as_ref()
     }
 }
 
-pub trait AlwaysPresent<'a, T> {
-    fn present(self) -> Option<&'a T>;
-}
-
-impl<'a, T> AlwaysPresent<'a, T> for Peel<'a, T> {
-    fn present(self) -> Option<&'a T> {
-        Some(self.0)
+impl<T: Serialize> Probe<'_, T> {
+    pub fn json(self) -> Option<Value> {
+        serde_json::to_value(self.0).ok()
     }
 }
+
+macro_rules! ordered {
+    ($([$($generics:tt)*] $list:ty),*) => {$(
+        impl<$($generics)*> Probe<'_, $list> {
+            pub fn order(self) -> Order {
+                Order::AsWritten
+            }
+        }
+    )*};
+}
+
+ordered!([T] Vec<T>, [T] VecDeque<T>, [T] LinkedList<T>, [T] Box<[T]>, [T, const N: usize] [T; N]);
