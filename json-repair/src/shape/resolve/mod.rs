@@ -6,19 +6,16 @@ mod flatten;
 use std::any::TypeId;
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use super::blueprint::{
     Blueprint, Body, Data, Declared, FieldDecl, Presence, Rule, Tagging, Template, TypeRef,
     VariantDecl, item_rules,
 };
-use super::finding::{Finding, Recheck};
+use super::finding::Recheck;
 use super::from_schema;
 use super::graph::Shape;
 use super::name::Name;
 use super::node::{Absent, Field, Kind, Node, NodeId, NoneAs, Rest, Variant, add_node};
 use super::notes::Notes;
-use super::path::Segment;
 use super::rules::Rules;
 use flatten::Members;
 
@@ -102,18 +99,6 @@ fn without_body(variant: &VariantDecl) -> Variant {
     }
 }
 
-/// Runs a key type's recheck on each key of a map.
-fn recheck_keys(recheck: Recheck, map: &Value) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for key in map.as_object().into_iter().flat_map(serde_json::Map::keys) {
-        for finding in recheck(Value::String(key.clone())) {
-            let path = [Segment::Key(key.clone())].into_iter().collect();
-            findings.push(Finding { path, ..finding });
-        }
-    }
-    findings
-}
-
 impl Resolver {
     fn add(&mut self, node: impl Into<Node>) -> NodeId {
         add_node(&mut self.nodes, node)
@@ -157,7 +142,6 @@ impl Resolver {
             Blueprint::Schemars(schema) => {
                 return from_schema::convert(schema().as_value(), rules, &mut self.nodes);
             }
-            Blueprint::Map { key, value } => return self.map(key, value, rules),
             Blueprint::Array { item, len } => {
                 let with_length = [rules, &[Rule::MinLen(len), Rule::MaxLen(len)]].concat();
                 return self.build(Blueprint::List { item, set: false }, &with_length);
@@ -173,6 +157,9 @@ impl Resolver {
                 item: self.node(item, &each),
                 set,
             },
+            Blueprint::Map { key, value } => {
+                Kind::map(self.node(key, &[]), self.node(value, &each))
+            }
             Blueprint::Tuple(items) => {
                 Kind::tuple(items.iter().map(|item| self.node(*item, &[])).collect())
             }
@@ -180,33 +167,6 @@ impl Resolver {
         let mut rules = Rules::merged(rules);
         rules.is_formatted = matches!(kind, Kind::Text(Some(_)));
         Node::ruled(kind, rules)
-    }
-
-    /// A key is read as a plain scalar, so its rechecks move to the map.
-    fn map(&mut self, key: TypeRef, value: TypeRef, rules: &[Rule]) -> Node {
-        let key = self.node(key, &[]);
-        let value = self.node(value, &item_rules(rules));
-        let (key, rechecks) = self.split_rechecks(key);
-        let mut map = Node::ruled(Kind::map(key, value), Rules::merged(rules));
-        for recheck in rechecks {
-            let on_keys = Recheck::kept_for_good(move |map| recheck_keys(recheck, &map));
-            map = Node::rechecked(self.add(map), on_keys);
-        }
-        map
-    }
-
-    /// The node that is under any rechecks, and those rechecks, if it is a string.
-    fn split_rechecks(&self, id: NodeId) -> (NodeId, Vec<Recheck>) {
-        let mut inner = id;
-        let mut rechecks = Vec::new();
-        while let Some(recheck) = self.nodes[inner.0].recheck() {
-            rechecks.push(recheck);
-            inner = self.nodes[inner.0].kind.children()[0];
-        }
-        match self.nodes[inner.0].kind {
-            Kind::Text(_) | Kind::Choice { .. } => (inner, rechecks),
-            _ => (id, Vec::new()),
-        }
     }
 
     fn declared(&mut self, declared: &'static Declared, rules: &[Rule]) -> Node {
