@@ -79,10 +79,7 @@ pub fn mutations(value: &Value) -> Vec<Value> {
 pub fn schema_matches_reader<T: LlmOutput>(valid: &str) -> Vec<(Value, bool)> {
     let schema = T::schema().to_value();
     assert!(jsonschema::meta::is_valid(&schema), "{schema}");
-    let validator = jsonschema::options()
-        .should_validate_formats(true)
-        .build(&schema)
-        .unwrap();
+    let validator = super::validator(&schema);
     let valid: Value = serde_json::from_str(valid).unwrap();
     assert!(validator.is_valid(&valid), "{valid} against {schema}");
     let judge = |instance: Value| {
@@ -151,4 +148,53 @@ fn the_schema_keeps_fields_in_declared_order() {
     let places = ["number", "currency", "paid", "lines", "total", "note"]
         .map(|key| schema.find(&format!("\"{key}\":{{")).unwrap());
     assert!(places.is_sorted(), "{schema}");
+}
+
+/// Other spellings of a scalar that a lenient read may convert.
+fn respelled(value: &Value, rng: &mut fastrand::Rng) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(|item| respelled(item, rng)).collect(),
+        Value::Object(members) => {
+            let member = |(key, member): (&String, _)| (key.clone(), respelled(member, rng));
+            members.iter().map(member).collect()
+        }
+        _ if rng.u8(..4) > 0 => value.clone(),
+        Value::String(text) if rng.bool() => text.to_uppercase().into(),
+        Value::String(text) => format!(" {text}").into(),
+        other => other.to_string().into(),
+    }
+}
+
+/// Whatever is accepted, with conversions on, passes the schema when it is serialized again.
+pub fn accepted_values_pass_the_schema<T: LlmOutput + Serialize>(samples: &[&str]) {
+    let validator = super::validator(T::schema().as_value());
+    let mut accepted = 0;
+    for sample in samples {
+        let sample: Value = serde_json::from_str(sample).unwrap();
+        let changed = mutations(&sample);
+        for mut rng in json_repair_tests::seeds(150) {
+            let start = if rng.bool() {
+                &sample
+            } else {
+                &changed[rng.usize(..changed.len())]
+            };
+            let reply = respelled(start, &mut rng).to_string();
+            if let Ok(value) = T::parse_reply(&reply) {
+                assert!(
+                    validator.is_valid(&json!(value)),
+                    "{reply} gives {}",
+                    json!(value)
+                );
+                accepted += 1;
+            }
+        }
+    }
+    assert!(accepted > 0);
+}
+
+#[test]
+fn whatever_is_accepted_passes_an_independent_validator() {
+    use json_repair_tests::zoo::{RULED, Ruled};
+    for_each_type!(accepted_values_pass_the_schema);
+    accepted_values_pass_the_schema::<Ruled>(&[RULED]);
 }

@@ -4,13 +4,7 @@ use json_repair::{Layer, LlmOutput, Reader};
 use serde::{Deserialize, Deserializer};
 
 use super::agreement::schema_matches_reader;
-
-fn issues<T: LlmOutput>(reply: &str) -> Vec<String> {
-    T::parse_reply(reply)
-        .err()
-        .map(|error| error.issues().iter().map(ToString::to_string).collect())
-        .unwrap_or_default()
-}
+use super::issues;
 
 #[derive(Debug, Deserialize, LlmOutput)]
 struct Code(#[llm(pattern = r"^[A-Z]\d+$")] String);

@@ -77,3 +77,112 @@ fn two_spellings_of_one_value_are_a_duplicate() {
         .is_err()
     );
 }
+
+/// `taken` has each text with the value's own spelling.
+#[track_caller]
+fn reads_only<T: LlmOutput + serde::Serialize>(taken: &[(&str, &str)], refused: &[&str]) {
+    let read = |text: &str| {
+        let value = T::parse_reply(serde_json::json!(text).to_string()).ok()?;
+        serde_json::to_value(value).ok()
+    };
+    for (text, value) in taken {
+        assert_eq!(read(text), Some((*value).into()), "{text}");
+    }
+    for text in refused {
+        assert_eq!(read(text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_date_drops_nothing_and_has_a_whole_year() {
+    let refused = [
+        "05-03-24",
+        "24-03-05",
+        "2024-03-05T10:00:00",
+        "2024-03-05 10:00-08:00",
+        "2024-03",
+    ];
+    reads_only::<chrono::NaiveDate>(&[("2024-3-5", "2024-03-05")], &refused);
+    reads_only::<jiff::civil::Date>(&[("20240305", "2024-03-05")], &refused);
+}
+
+#[test]
+fn a_time_is_no_range_or_year_and_is_not_rounded() {
+    let taken = [
+        ("10:00", "10:00:00"),
+        ("10:00:00.123456789", "10:00:00.123456789"),
+    ];
+    let refused = [
+        "10:00-11:00",
+        "2024",
+        "10",
+        "10:00:00Z",
+        "2024-03-05T10:00",
+        "10:00:00.1234567891",
+        "10:00:60",
+    ];
+    reads_only::<chrono::NaiveTime>(&taken, &refused);
+    reads_only::<jiff::civil::Time>(&taken, &refused);
+    reads_only::<jiff::civil::Time>(&[], &["23:59:60"]);
+}
+
+#[test]
+fn a_date_and_time_gains_no_midnight_and_loses_no_offset() {
+    let taken = [("2024-03-05T10:00:00", "2024-03-05T10:00:00")];
+    let refused = [
+        "2024-03-05",
+        "2024-03-05T10:00:00-08:00",
+        "2024-03-05T10:00:00[Asia/Tokyo]",
+        "05-03-24T10:00:00",
+    ];
+    reads_only::<chrono::NaiveDateTime>(&taken, &refused);
+    reads_only::<jiff::civil::DateTime>(&taken, &refused);
+}
+
+#[test]
+fn an_instant_needs_an_offset_that_is_no_range() {
+    let taken = [("2024-03-05 10:00:00-11:00", "2024-03-05T21:00:00Z")];
+    let refused = [
+        "05-03-24T10:00:00Z",
+        "2024-03-05T10:00:00",
+        "2024-03-05 10:00-11:00",
+        "2024-03-05T10:00:00.1234567891Z",
+    ];
+    reads_only::<chrono::DateTime<chrono::Utc>>(&taken, &refused);
+    reads_only::<chrono::DateTime<chrono::FixedOffset>>(&[], &refused);
+    reads_only::<jiff::Timestamp>(&taken, &refused);
+    reads_only::<jiff::Timestamp>(&[("2024-03-05T10:00-05:00", "2024-03-05T15:00:00Z")], &[]);
+    let zoned = "2024-03-05T10:00:00+01:00[+01:00]";
+    reads_only::<jiff::Zoned>(
+        &[(zoned, zoned), ("2024-03-05T10:00[+01:00]", zoned)],
+        &["2024-03-05[+01:00]"],
+    );
+}
+
+#[test]
+fn a_duration_has_one_reading_and_is_not_rounded() {
+    let taken = [("PT1H30M", "PT1H30M"), ("1h 30m", "PT1H30M")];
+    let refused = ["3m", "1.0005us", "PT1.0000000001S"];
+    reads_only::<jiff::Span>(&taken, &refused);
+    reads_only::<jiff::SignedDuration>(&taken, &refused);
+}
+
+#[test]
+fn verbatim_applies_to_numbers_and_dates() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Receipt {
+        #[llm(verbatim)]
+        count: u32,
+        #[llm(verbatim)]
+        total: Decimal,
+        #[llm(verbatim)]
+        day: Option<chrono::NaiveDate>,
+    }
+    let reply = r#"{"count": 3, "total": 12.5, "day": "2024-03-05"}"#;
+    let read = |source| json_repair::Reader::new().read_with_source::<Receipt>(reply, source);
+    assert_eq!(
+        read("3 cups for 12.5 on 2024-03-05").unwrap().value.count,
+        3
+    );
+    assert_eq!(read("Nothing was bought.").unwrap_err().issues().len(), 3);
+}

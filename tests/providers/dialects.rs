@@ -1,28 +1,31 @@
-//! Every type, in every dialect: the schema keeps to the provider's subset, and whatever it
-//! allows reads back as the type.
+//! Every type, in every dialect: the schema keeps to the provider's subset, whatever it allows
+//! reads back as the type, and the prompt says the same as the schema.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use json_repair::*;
+use json_repair_tests::zoo::{Inner, Ruled, Tree};
+use json_repair_tests::{for_each_type, seeds};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::server::{Server, chat, ok};
-use json_repair_tests::for_each_type;
+const DIALECTS: [Dialect; 5] = [
+    Dialect::OPENAI,
+    Dialect::ANTHROPIC,
+    Dialect::GEMINI,
+    Dialect::GRAMMAR,
+    Dialect::GRAMMAR.with_object_root(),
+];
 
+/// A model that writes its reply from the request's schema.
 struct Constrained<F>([ModeSupport; 1], F);
 
 #[async_trait]
-impl<F: Fn(&Value) -> Value + Send + Sync + 'static> Model for Constrained<F> {
+impl<F: Fn(&Request) -> Value + Send + Sync + 'static> Model for Constrained<F> {
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
-        let schema = serde_json::from_str(request.schema().get()).unwrap();
-        let reply = self.1(&schema);
-        assert!(
-            jsonschema::is_valid(&schema, &reply),
-            "{reply} against {schema}"
-        );
-        Ok(Reply::new(reply.to_string()))
+        Ok(Reply::new(self.1(request).to_string()))
     }
 
     fn modes(&self) -> &[ModeSupport] {
@@ -30,171 +33,243 @@ impl<F: Fn(&Value) -> Value + Send + Sync + 'static> Model for Constrained<F> {
     }
 }
 
-fn extract<T: LlmOutput + Send>(
+fn schema_of(request: &Request) -> Value {
+    serde_json::from_str(request.schema().get()).unwrap()
+}
+
+fn run<T: LlmOutput + Send>(
     dialect: Dialect,
-    write: impl Fn(&Value) -> Value + Send + Sync + 'static,
+    write: impl Fn(&Request) -> Value + Send + Sync + 'static,
 ) -> Result<T, Error> {
     let client = Client::new(Constrained(
         [ModeSupport::new(Mode::Schema, dialect)],
         write,
     ));
-    tokio::runtime::Builder::new_current_thread()
-        .build()
-        .unwrap()
-        .block_on(T::extract(&client, "text").max_repairs(0).into_future())
+    let runtime = tokio::runtime::Builder::new_current_thread().build();
+    let extraction = T::extract(&client, "text").max_repairs(0);
+    runtime.unwrap().block_on(extraction.into_future())
+}
+
+/// Reads `reply`, which the dialect's schema must allow.
+fn extract<T: LlmOutput + Send>(dialect: Dialect, reply: Value) -> Result<T, Error> {
+    run(dialect, move |request| {
+        let schema = schema_of(request);
+        assert!(
+            jsonschema::is_valid(&schema, &reply),
+            "{reply} against {schema}"
+        );
+        reply.clone()
+    })
+}
+
+/// The schema and the system prompt that a `T` is asked for with.
+fn asked<T: LlmOutput + Send>(dialect: Dialect) -> (Value, String) {
+    let seen = Arc::new(Mutex::new(None));
+    let record = Arc::clone(&seen);
+    let _ = run::<T>(dialect, move |request| {
+        *record.lock().unwrap() = Some((schema_of(request), request.messages[0].text.clone()));
+        Value::Null
+    });
+    seen.lock().unwrap().take().unwrap()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
 }
 
 fn subschemas(schema: &Value) -> Vec<&Value> {
-    let by_name = ["properties", "$defs"]
-        .into_iter()
-        .filter_map(|key| schema[key].as_object())
-        .flat_map(|all| all.values());
-    let listed = ["anyOf", "prefixItems"]
-        .into_iter()
-        .filter_map(|key| schema[key].as_array())
-        .flatten();
-    let single = ["items", "additionalProperties"]
-        .into_iter()
-        .map(|key| &schema[key])
-        .filter(|inner| inner.is_object());
-    [schema]
-        .into_iter()
-        .chain(by_name.chain(listed).chain(single).flat_map(subschemas))
-        .collect()
+    let mut inner = vec![&schema["items"], &schema["additionalProperties"]];
+    inner.extend(list(&schema["anyOf"]));
+    for keyword in ["properties", "$defs"] {
+        inner.extend(members(&schema[keyword]).map(|(_, value)| value));
+    }
+    inner.retain(|inner| inner.is_object());
+    let mut all = vec![schema];
+    all.extend(inner.into_iter().flat_map(subschemas));
+    all
+}
+
+fn is_required(object: &Value, key: &str) -> bool {
+    list(&object["required"]).iter().any(|name| name == key)
+}
+
+fn takes_null(schema: &Value) -> bool {
+    schema["type"] == "null"
+        || list(&schema["type"]).contains(&json!("null"))
+        || list(&schema["anyOf"]).iter().any(takes_null)
 }
 
 fn assert_in_subset(dialect: Dialect, root: &Value) {
+    // No bound, length, count, pattern or format is among these.
+    const KEYWORDS: &str = "type enum anyOf items properties required additionalProperties \
+        propertyOrdering description $ref $defs";
     let is_strict = [Dialect::OPENAI, Dialect::ANTHROPIC].contains(&dialect);
     assert!(!is_strict || root["type"] == "object", "{root}");
     for schema in subschemas(root) {
-        let has = |keywords: &[&str]| keywords.iter().any(|keyword| schema.get(keyword).is_some());
-        assert_ne!(schema["$ref"], "#");
-        assert!(
-            !has(&[
-                "oneOf",
-                "allOf",
-                "not",
-                "const",
-                "uniqueItems",
-                "propertyNames"
-            ]),
-            "{schema}"
-        );
-        assert!(
-            !has(&["$ref"])
-                || schema.as_object().unwrap().len() == 1 + usize::from(has(&["$defs"])),
-            "{schema}"
-        );
-        assert!(
-            !is_strict || (has(&["type", "anyOf", "$ref"]) && !has(&["prefixItems"])),
-            "{schema}"
-        );
-        assert!(
-            !is_strict || schema["type"] != "object" || schema["additionalProperties"] == false,
-            "{schema}"
-        );
-        if let (true, Some(properties)) =
-            (dialect == Dialect::OPENAI, schema["properties"].as_object())
-        {
-            assert_eq!(
-                properties.len(),
-                schema["required"].as_array().unwrap().len(),
+        for (keyword, _) in members(schema) {
+            assert!(
+                KEYWORDS.split(' ').any(|known| known == keyword),
                 "{schema}"
             );
+            let is_beside_reference = schema.get("$ref").is_some() && !keyword.starts_with('$');
+            assert!(!is_beside_reference, "{schema}");
         }
-        assert!(
-            dialect != Dialect::ANTHROPIC
-                || !has(&["minimum", "maximum", "minLength", "maxLength", "maxItems"]),
-            "{schema}"
-        );
+        assert_ne!(schema["$ref"], "#");
+        if is_strict && schema["type"] == "object" {
+            assert_eq!(schema["additionalProperties"], false, "{schema}");
+        }
+        if dialect == Dialect::OPENAI {
+            assert_eq!(
+                members(&schema["properties"]).count(),
+                list(&schema["required"]).len()
+            );
+        }
     }
 }
 
-/// A value that the schema allows. It ends only if references do not recur or can be avoided.
-fn sample(root: &Value, schema: &Value, rng: &mut Rng, depth: usize) -> Value {
-    let pick = |options: &Vec<Value>, rng: &mut Rng| {
-        options[if depth > 6 {
-            options.len() - 1
-        } else {
-            rng.usize(..options.len())
-        }]
-        .clone()
-    };
-    let said = schema["description"].as_str().unwrap_or_default();
-    if let Some(reference) = schema["$ref"].as_str() {
-        return sample(root, root.pointer(&reference[1..]).unwrap(), rng, depth + 1);
-    }
-    if let Some(options) = schema["anyOf"].as_array() {
-        return sample(root, &pick(options, rng), rng, depth);
-    }
-    if let Some(options) = schema["enum"].as_array() {
-        return pick(options, rng);
-    }
-    let kind = schema["type"]
-        .as_array()
-        .map_or(schema["type"].clone(), |kinds| pick(kinds, rng));
-    match kind.as_str().unwrap_or("null") {
-        "object" => schema["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(key, inner)| (key.clone(), sample(root, inner, rng, depth + 1)))
-            .collect(),
-        "array" if schema["prefixItems"].is_array() => schema["prefixItems"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|inner| sample(root, inner, rng, depth + 1))
-            .collect(),
-        "array" => {
-            let len = schema["minItems"]
-                .as_u64()
-                .max(said.contains("exactly 2").then_some(2))
-                .unwrap_or(u64::from(depth < 6));
-            (0..len)
-                .map(|_| sample(root, &schema["items"], rng, depth + 1))
-                .collect()
+/// Every key, choice and word of the schema is in the prompt, and null is allowed where it says so.
+fn assert_agrees(root: &Value, prompt: &str) {
+    for schema in subschemas(root) {
+        for (key, property) in members(&schema["properties"]) {
+            let may_be_unasked = !is_required(schema, key) && property["type"] == "null";
+            assert!(
+                may_be_unasked || prompt.contains(&format!("\"{key}\": ")),
+                "{key}: {prompt}"
+            );
+            if prompt.contains("Use null") && !is_required(schema, key) {
+                assert!(takes_null(property), "{key}: {root}");
+            }
         }
-        "string" if said.contains("JSON, written inside") => {
-            let by_sketch = [
-                ("is {\"name", r#"{"name":"","children":[]}"#),
-                ("\"items", r#"{"items":[]}"#),
-                ("\"t\"", r#"{"t":"Unit"}"#),
-                ("\"id", r#"{"id":1,"x":2}"#),
-            ];
-            by_sketch
-                .iter()
-                .find(|(mark, _)| said.contains(mark))
-                .map_or("[]", |(_, json)| json)
-                .into()
+        for choice in list(&schema["enum"]) {
+            assert!(
+                prompt.contains(choice.as_str().unwrap()),
+                "{choice}: {prompt}"
+            );
         }
-        "string" => "text".into(),
-        "integer" | "number" => 1.into(),
-        "boolean" => true.into(),
-        _ => Value::Null,
-    }
-}
-
-fn works_everywhere<T: LlmOutput + Send>(_: &[&str]) {
-    for dialect in [
-        Dialect::OPENAI,
-        Dialect::ANTHROPIC,
-        Dialect::GEMINI,
-        Dialect::GRAMMAR,
-        Dialect::GRAMMAR.with_object_root(),
-    ] {
-        for seed in 0..6 {
-            let write = move |schema: &Value| {
-                assert_in_subset(dialect, schema);
-                sample(schema, schema, &mut Rng::with_seed(seed), 0)
-            };
-            if let Err(error) = extract::<T>(dialect, write) {
-                panic!(
-                    "{}: {error}\n{:?}",
-                    std::any::type_name::<T>(),
-                    error.report()
+        let said = schema["description"].as_str().unwrap_or_default();
+        if !said.contains("JSON, written inside") && !said.contains(" key is ") {
+            for words in said.lines().flat_map(|line| line.split(", ")) {
+                assert!(
+                    prompt.contains(words.trim_end_matches('.')),
+                    "{words}: {prompt}"
                 );
             }
+        }
+    }
+}
+
+/// Writes values that a schema, and the words in it, allow.
+struct Sampler<'a> {
+    root: &'a Value,
+    rng: Rng,
+}
+
+impl Sampler<'_> {
+    /// Past this depth, the sampler takes whatever ends the value soonest.
+    const DEEP: usize = 6;
+
+    fn pick<'v>(&mut self, options: &'v [Value], depth: usize) -> &'v Value {
+        if depth > Self::DEEP {
+            return &options[options.len() - 1];
+        }
+        &options[self.rng.usize(..options.len())]
+    }
+
+    fn value(&mut self, schema: &Value, depth: usize) -> Value {
+        if let Some(reference) = schema["$ref"].as_str() {
+            return self.value(self.root.pointer(&reference[1..]).unwrap(), depth + 1);
+        }
+        if let Some(branches) = schema["anyOf"].as_array() {
+            let branch = self.pick(branches, depth);
+            return self.value(branch, depth);
+        }
+        if let Some(choices) = schema["enum"].as_array() {
+            return self.pick(choices, depth).clone();
+        }
+        let ty = match schema["type"].as_array() {
+            Some(types) => self.pick(types, depth),
+            None => &schema["type"],
+        };
+        let said = schema["description"].as_str().unwrap_or_default();
+        match ty.as_str().unwrap_or("null") {
+            "object" => self.object(schema, depth),
+            "array" => {
+                let is_pair = said.contains("exactly 2");
+                let len = if is_pair {
+                    2
+                } else {
+                    usize::from(depth < Self::DEEP && self.rng.bool())
+                };
+                (0..len)
+                    .map(|_| self.value(&schema["items"], depth + 1))
+                    .collect()
+            }
+            "string" => text_for(said).into(),
+            "integer" | "number" => self.rng.u8(1..100).into(),
+            "boolean" => self.rng.bool().into(),
+            _ => Value::Null,
+        }
+    }
+
+    fn object(&mut self, schema: &Value, depth: usize) -> Value {
+        let mut object = json!({});
+        for (key, property) in members(&schema["properties"]) {
+            if is_required(schema, key) || self.rng.bool() {
+                object[key] = self.value(property, depth + 1);
+            }
+        }
+        object
+    }
+}
+
+/// A string that fits a description.
+fn text_for(said: &str) -> &'static str {
+    let by_mark = [
+        ("is {\"name", r#"{"name":"","children":[]}"#),
+        ("\"items", r#"{"items":[]}"#),
+        ("\"t\"", r#"{"t":"Unit"}"#),
+        ("\"id", r#"{"id":1,"x":2}"#),
+        ("JSON, written inside", "[]"),
+        ("email", "a@b.example"),
+        ("URL", "https://a.example/"),
+        ("UUID", "67e55044-10b1-426f-9247-bb680e5fe0c8"),
+        ("date and time", "2024-02-29T10:00:00Z"),
+        ("date", "2024-02-29"),
+    ];
+    let found = by_mark.iter().find(|(mark, _)| said.contains(mark));
+    found.map_or("text", |(_, text)| text)
+}
+
+/// The numbers and bools of a value. Lowering moves them, but changes none.
+fn scalars(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(scalars).collect(),
+        Value::Object(members) => members.values().flat_map(scalars).collect(),
+        Value::Number(number) => vec![number.as_f64().unwrap().to_string()],
+        Value::Bool(flag) => vec![flag.to_string()],
+        Value::String(_) | Value::Null => Vec::new(),
+    }
+}
+
+fn works_everywhere<T: LlmOutput + Serialize + Send>(_: &[&str]) {
+    for dialect in DIALECTS {
+        let (root, prompt) = asked::<T>(dialect);
+        assert_in_subset(dialect, &root);
+        assert_agrees(&root, &prompt);
+        for rng in seeds(12) {
+            let reply = Sampler { root: &root, rng }.value(&root, 0);
+            let read = match extract::<T>(dialect, reply.clone()) {
+                Ok(value) => json!(value),
+                Err(error) => panic!("{dialect:?}, {reply}: {error}"),
+            };
+            // A decimal or a key is serialized as a string.
+            let written = read.to_string();
+            let is_kept = |scalar: &String| written.contains(scalar);
+            assert!(scalars(&reply).iter().all(is_kept), "{reply} gives {read}");
         }
     }
 }
@@ -202,10 +277,34 @@ fn works_everywhere<T: LlmOutput + Send>(_: &[&str]) {
 #[test]
 fn every_type_works_in_every_dialect() {
     for_each_type!(works_everywhere);
+    works_everywhere::<Ruled>(&[]);
 }
 
 #[test]
-fn lowering_is_undone_and_dropped_rules_are_told_and_checked() {
+fn every_rule_is_told_in_words() {
+    for dialect in DIALECTS {
+        let (schema, _) = asked::<Ruled>(dialect);
+        let said = |key: &str| schema["properties"][key]["description"].as_str().unwrap();
+        // The examples that break a rule are left out.
+        assert_eq!(
+            said("name"),
+            "e.g. \"tea\"\n1 to 9 characters, matches ^[a-z]+$"
+        );
+        assert_eq!(said("age"), "1 to 120");
+        assert_eq!(said("count"), "at least 0");
+        assert_eq!(said("day"), "a date as YYYY-MM-DD");
+
+        let example = said("pairs").strip_prefix("e.g. ").unwrap();
+        let example = serde_json::from_str(example).unwrap();
+        assert!(
+            jsonschema::is_valid(&schema["properties"]["pairs"], &example),
+            "{example}"
+        );
+    }
+}
+
+#[test]
+fn lowering_is_undone_and_dropped_rules_are_checked() {
     fn seven() -> u8 {
         7
     }
@@ -218,31 +317,115 @@ fn lowering_is_undone_and_dropped_rules_are_told_and_checked() {
         free: Value,
     }
     let item = |format: Value, keys: &[&str]| {
-        let sizes: Vec<_> = keys
-            .iter()
-            .map(|key| json!({"key": key, "value": {"0": 1, "1": true}}))
-            .collect();
+        let pair = |key| json!({"key": key, "value": {"0": 1, "1": true}});
+        let sizes: Vec<_> = keys.iter().map(pair).collect();
         json!({"value": [{"format": format, "sizes": sizes, "free": "{\"a\": [1]}"}]})
     };
-    let read = extract::<Vec<Item>>(Dialect::OPENAI, move |_| item(Value::Null, &["s"])).unwrap();
-    assert_eq!(
-        json!(read),
-        json!([{"format": 7, "sizes": {"s": [1, true]}, "free": {"a": [1]}}])
-    );
-    assert!(extract::<Vec<Item>>(Dialect::OPENAI, move |_| item(1.into(), &["s", "s"])).is_err());
-
-    let error = extract::<Vec<Item>>(Dialect::ANTHROPIC, move |schema| {
+    for dialect in [Dialect::OPENAI, Dialect::ANTHROPIC] {
+        let read = |reply| extract::<Vec<Item>>(dialect, reply);
+        let expected = json!([{"format": 7, "sizes": {"s": [1, true]}, "free": {"a": [1]}}]);
+        assert_eq!(json!(read(item(Value::Null, &["s"])).unwrap()), expected);
+        assert!(read(item(1.into(), &["s", "s"])).is_err());
+        let error = read(item(10.into(), &[])).unwrap_err();
         assert_eq!(
-            schema["properties"]["value"]["items"]["properties"]["format"]["description"],
-            "at most 9"
+            error.issues()[0].to_string(),
+            "[0].format: expected at most 9, got 10"
         );
-        assert!(!schema.to_string().contains("$ref"));
-        item(10.into(), &[])
-    });
+    }
+}
+
+#[test]
+fn variants_that_lowering_would_confuse_go_in_one_string() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    #[serde(untagged)]
+    #[allow(dead_code)]
+    enum Either<A, B> {
+        First(A),
+        Second(B),
+    }
+    fn is_second<A: LlmOutput + Send, B: LlmOutput + Send>(dialect: Dialect, json: &str) -> bool {
+        let read = extract::<Either<A, B>>(dialect, json!({"value": json}));
+        matches!(read.unwrap(), Either::Second(_))
+    }
+    for dialect in [Dialect::OPENAI, Dialect::ANTHROPIC] {
+        assert!(is_second::<String, Value>(dialect, r#"{"a": 1}"#));
+        assert!(!is_second::<String, Value>(dialect, r#""{\"a\": 1}""#));
+        assert!(is_second::<Vec<String>, Vec<Value>>(dialect, "[1]"));
+        assert!(is_second::<Vec<u8>, BTreeMap<String, u8>>(dialect, "{}"));
+
+        let (apart, _) = asked::<Either<String, BTreeMap<String, u8>>>(dialect);
+        assert_eq!(list(&apart["properties"]["value"]["anyOf"]).len(), 2);
+    }
+    let grammar = Dialect::GRAMMAR.with_object_root();
+    assert!(is_second::<BTreeMap<String, u8>, (u8, u8)>(
+        grammar, "[1, 2]"
+    ));
+}
+
+#[derive(Serialize, Deserialize, LlmOutput)]
+struct Twice<T> {
+    left: T,
+    right: T,
+}
+
+type Times16<T> = Twice<Twice<Twice<Twice<T>>>>;
+
+#[test]
+fn anthropic_gets_null_while_it_has_room_for_unions() {
+    let count = |root: &Value, test: fn(&Value, &str) -> bool| {
+        let in_object = |object: &Value| {
+            members(&object["properties"])
+                .filter(|(key, _)| test(object, key))
+                .count()
+        };
+        let objects = subschemas(root).into_iter();
+        objects.map(in_object).sum::<usize>()
+    };
+    let is_nullable = |object: &Value, key: &str| takes_null(&object["properties"][key]);
+    let is_optional = |object: &Value, key: &str| !is_required(object, key);
+
+    let (schema, prompt) = asked::<Times16<Option<bool>>>(Dialect::ANTHROPIC);
     assert_eq!(
-        error.unwrap_err().issues()[0].to_string(),
-        "[0].format: expected at most 9, got 10"
+        (count(&schema, is_nullable), count(&schema, is_optional)),
+        (16, 0)
     );
+    assert!(prompt.contains("null if"), "{prompt}");
+
+    let (schema, prompt) = asked::<Twice<Times16<Option<bool>>>>(Dialect::ANTHROPIC);
+    assert_eq!(
+        (count(&schema, is_nullable), count(&schema, is_optional)),
+        (16, 16)
+    );
+    assert!(!prompt.contains("Use null"), "{prompt}");
+    assert!(
+        prompt.contains(r#"{"left": boolean (optional), "right": boolean|null}"#),
+        "{prompt}"
+    );
+}
+
+#[test]
+fn only_recursion_or_great_size_brings_definitions() {
+    for dialect in DIALECTS {
+        let (small, _) = asked::<Times16<Inner>>(dialect);
+        assert_eq!(small.get("$defs"), None);
+        let (huge, _) = asked::<Times16<Times16<Times16<Times16<Inner>>>>>(dialect);
+        assert!(huge.to_string().len() < 10_000);
+    }
+    let (tree, _) = asked::<Twice<Tree>>(Dialect::OPENAI);
+    assert_eq!(members(&tree["$defs"]).count(), 1);
+}
+
+#[test]
+fn dialects_without_recursion_get_none() {
+    for dialect in [Dialect::ANTHROPIC, Dialect::GEMINI] {
+        assert!(!asked::<Tree>(dialect).0.to_string().contains("$ref"));
+        let child = r#"{"name": "b", "children": [{"name": "c", "children": []}]}"#;
+        let tree = extract::<Tree>(dialect, json!({"name": "a", "children": [child]}));
+        assert_eq!(
+            json!(tree.unwrap())["children"][0]["children"][0]["name"],
+            "c"
+        );
+    }
 }
 
 #[test]
@@ -253,13 +436,13 @@ fn a_grammar_lets_an_optional_choice_be_none_after_its_quote_is_open() {
         colour: Option<String>,
     }
     for colour in [json!("unknown"), Value::Null] {
-        let shirt = extract::<Shirt>(Dialect::GRAMMAR, move |_| json!({"colour": colour}));
+        let shirt = extract::<Shirt>(Dialect::GRAMMAR, json!({"colour": colour}));
         assert_eq!(shirt.unwrap().colour, None);
     }
 }
 
-#[tokio::test]
-async fn a_grammar_gets_many_choices_in_one_string_unless_that_loses_something() {
+#[test]
+fn a_grammar_gets_many_choices_in_one_string_unless_that_loses_something() {
     #[derive(Deserialize, LlmOutput)]
     enum Size {
         /// For children.
@@ -278,34 +461,21 @@ async fn a_grammar_gets_many_choices_in_one_string_unless_that_loses_something()
         #[llm(non_empty)]
         sizes: Vec<Size>,
     }
-    let server = Server::playing([ok(chat("", "stop"))]).await;
-    assert!(
-        Shirt::extract(&server.client("vllm"), "text")
-            .max_repairs(0)
-            .await
-            .is_err()
-    );
-    let sketch = r#"{"colour": "red|blue|tan|unknown", "code": "a|b"|"c"|"d"|"e", "sizes": ["S" (For children)|"M"|"L"|"XL"]}"#;
-    assert_eq!(
-        server.seen()[0].body["messages"][0]["content"]
-            .as_str()
-            .unwrap()
-            .lines()
-            .last(),
-        Some(sketch)
-    );
+    let sketch = r#"{"colour": "red|blue|tan|unknown", "code": "a|b"|"c"|"d"|"e", "sizes": ["S" (For children)|"M"|"L"|"XL"] (not empty)}"#;
+    let (_, prompt) = asked::<Shirt>(Dialect::GRAMMAR);
+    assert!(prompt.contains(sketch), "{prompt}");
 }
 
 #[test]
-fn dialects_without_recursion_get_none() {
-    for dialect in [Dialect::ANTHROPIC, Dialect::GEMINI] {
-        let tree = extract::<json_repair_tests::zoo::Tree>(dialect, |schema| {
-            assert!(!schema.to_string().contains("$ref"), "{schema}");
-            json!({"name": "a", "children": [r#"{"name": "b", "children": [{"name": "c", "children": []}]}"#]})
-        });
+fn a_dialect_is_saved_as_a_name_and_a_flag() {
+    assert_eq!(
+        json!(Dialect::OPENAI),
+        json!({"name": "openai", "object_root": true})
+    );
+    for dialect in DIALECTS {
         assert_eq!(
-            json!(tree.unwrap())["children"][0]["children"][0]["name"],
-            "c"
+            serde_json::from_value::<Dialect>(json!(dialect)).unwrap(),
+            dialect
         );
     }
 }

@@ -96,3 +96,36 @@ macro_rules! for_each_type {
         $check::<Defaults>(&[r#"{"size":1,"name":"a"}"#]);
     }};
 }
+
+/// A type with every sort of rule and format.
+#[derive(Debug, Serialize, Deserialize, LlmOutput)]
+pub struct Ruled {
+    #[llm(
+        non_empty,
+        max_len = 9,
+        pattern = "^[a-z]+$",
+        example = "tea",
+        example = "Not a name"
+    )]
+    name: String,
+    #[llm(min = 1, max = 120, example = 150)]
+    age: Option<u8>,
+    count: u32,
+    #[serde(default)]
+    #[llm(max_len = 2, unique, each(email))]
+    mails: Vec<String>,
+    #[llm(url)]
+    link: String,
+    #[llm(example = r#"{"a": [1, true]}"#)]
+    pairs: BTreeMap<String, (u8, bool)>,
+    day: chrono::NaiveDate,
+    at: jiff::Timestamp,
+    id: uuid::Uuid,
+    site: url::Url,
+    price: rust_decimal::Decimal,
+}
+
+/// A valid [`Ruled`].
+pub const RULED: &str = r#"{"name": "tea", "age": 7, "count": 1, "mails": ["a@b.example"], "link": "https://a.example/é",
+    "pairs": {"a": [1, true]}, "day": "2024-02-29", "at": "2024-02-29T10:00:00+01:00",
+    "id": "67e55044-10b1-426f-9247-bb680e5fe0c8", "site": "https://é.example/é", "price": 1.50}"#;
