@@ -300,3 +300,25 @@ fn a_part_with_numbers_for_keys_is_still_checked() {
     }
     assert!(Shop::parse_reply(r#"{"zip": "1", "by_size": {"1": 2}}"#).is_err());
 }
+
+#[test]
+fn a_ruled_default_that_cannot_be_seen_makes_the_field_required() {
+    #[derive(Default, Deserialize, schemars::JsonSchema)]
+    struct Opaque(u8);
+    #[derive(Deserialize, LlmOutput)]
+    struct Host {
+        #[serde(default)]
+        #[llm(schemars, min = 1)]
+        ruled: Opaque,
+        #[serde(default)]
+        #[llm(schemars, min = 1)]
+        none: Option<Opaque>,
+        #[serde(default)]
+        #[llm(schemars)]
+        free: Opaque,
+    }
+    assert_eq!(
+        issues::<Host>("{}"),
+        ["ruled: expected an integer, but the key is missing"]
+    );
+}

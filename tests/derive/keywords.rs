@@ -20,11 +20,11 @@ fn checked() -> Vec<(Value, Value)> {
         ),
         (
             json!({"type": "number", "multipleOf": 0.25}),
-            json!([1.75, 3]),
+            json!([1.75, 3.0]),
         ),
         (
             json!({"type": "number", "exclusiveMinimum": 1.5, "exclusiveMaximum": 7}),
-            json!([2]),
+            json!([2.5]),
         ),
         (json!({"enum": [1, 7, "a", null]}), json!([1, 7, "a", null])),
         (json!({"const": 1.5}), json!([1.5])),

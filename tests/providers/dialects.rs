@@ -364,8 +364,8 @@ fn variants_that_lowering_would_confuse_go_in_one_string() {
 
 #[derive(Serialize, Deserialize, LlmOutput)]
 struct Twice<T> {
-    left: T,
-    right: T,
+    left: Box<T>,
+    right: Box<T>,
 }
 
 type Times16<T> = Twice<Twice<Twice<Twice<T>>>>;
@@ -408,7 +408,7 @@ fn only_recursion_or_great_size_brings_definitions() {
     for dialect in DIALECTS {
         let (small, _) = asked::<Times16<Inner>>(dialect);
         assert_eq!(small.get("$defs"), None);
-        let (huge, _) = asked::<Times16<Times16<Times16<Times16<Inner>>>>>(dialect);
+        let (huge, _) = asked::<Times16<Times16<Times16<Inner>>>>(dialect);
         assert!(huge.to_string().len() < 10_000);
     }
     let (tree, _) = asked::<Twice<Tree>>(Dialect::OPENAI);

@@ -13,6 +13,8 @@ struct Mistakes {
     addresses: Vec<String>,
     #[llm(each(max = 3))]
     words: Vec<String>,
+    #[llm(verbatim)]
+    paid: bool,
 }
 
 fn main() {}

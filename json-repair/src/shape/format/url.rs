@@ -29,17 +29,24 @@ pub(super) fn is_url(text: &str) -> bool {
         let authority = before_path(rest.trim_start_matches(['/', '\\']));
         return host_of(authority).is_some_and(|host| is_web_host(&host));
     }
-    let Some(after_slashes) = rest.strip_prefix("//") else {
-        return true;
-    };
-    let authority = before_path(after_slashes);
-    if authority.is_empty() {
-        return true;
-    }
     if scheme == "file" {
-        return is_drive(authority) || is_file_host(authority);
+        let rest = rest.replace('\\', "/");
+        let authority = before_path(rest.strip_prefix("//").unwrap_or_default());
+        return authority.is_empty() || is_drive(authority) || is_file_host(authority);
     }
-    !after_slashes[authority.len()..].starts_with('\\') && host_of(authority).is_some()
+    match rest.strip_prefix("//") {
+        Some(after_slashes) => has_opaque_authority(after_slashes),
+        None => true,
+    }
+}
+
+/// Under any other scheme a host may be empty, a percent sign is plain text, and a backslash is no slash.
+fn has_opaque_authority(after_slashes: &str) -> bool {
+    let authority = before_path(after_slashes);
+    if after_slashes[authority.len()..].starts_with('\\') {
+        return false;
+    }
+    authority.is_empty() || host_of(&authority.replace('%', "%25")).is_some()
 }
 
 fn before_path(text: &str) -> &str {
