@@ -76,7 +76,7 @@ fn checked() -> Vec<(Value, Value)> {
             json!([{"ab": 1}]),
         ),
         (
-            json!({"properties": {"n": {"maximum": 3}}, "oneOf": [tagged("a"), tagged("b")]}),
+            json!({"properties": {"n": {"type": "integer", "maximum": 3}}, "oneOf": [tagged("a"), tagged("b")]}),
             json!([{"n": 1, "t": "b"}]),
         ),
         (
