@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::blueprint::Template;
 use super::dialect::Dialect;
 use super::memo::Memos;
-use super::node::{Field, Kind, Node, NodeId, Object, add_node};
+use super::node::{Kind, Node, NodeId};
 
 /// The key under which a dialect that needs an object gets any other root.
 pub(crate) const ROOT_KEY: &str = "value";
@@ -84,17 +84,6 @@ impl Shape {
         self.derived.memos.get(|| make(self))
     }
 
-    /// A shape for an object of some of this one's nodes.
-    pub fn with_root_object(&self, fields: Vec<Field>) -> Self {
-        let mut nodes = self.nodes.clone();
-        let root = add_node(&mut nodes, Kind::Object(Object::closed(fields)));
-        Self {
-            dialect: self.dialect,
-            unlowered: self.unlowered,
-            ..Self::new(nodes, root)
-        }
-    }
-
     /// The shape of this list's items.
     pub fn of_items(&self) -> Option<Self> {
         Some(self.rooted_at(self.root_item()?))
@@ -113,15 +102,6 @@ impl Shape {
         match self[id].kind {
             Kind::Option(inner, _) if inner != id => self.present(inner),
             _ => &self[id],
-        }
-    }
-
-    /// The root value's JSON as a reply would have it.
-    pub fn as_asked(&self, json: &str) -> String {
-        if self.wrapped {
-            format!(r#"{{"{ROOT_KEY}":{json}}}"#)
-        } else {
-            json.to_owned()
         }
     }
 
