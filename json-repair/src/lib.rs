@@ -161,7 +161,7 @@ pub mod __private {
 
     pub use crate::__repair_prompt as repair_prompt;
     pub use crate::shape::blueprint::*;
-    pub use crate::shape::shaped::{Class, Shaped, Shown};
+    pub use crate::shape::shaped::{Class, Shaped, partial_at, shown_field};
     pub use crate::shape::validation::{
         Order, Probe, ProbeFallback, builds, each, judge_as_json, recheck,
     };

@@ -1,12 +1,13 @@
 //! The view of the type that a stream gives: a struct's twin in which every field is optional.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use serde_derive_internals::ast::Style;
 use syn::ext::IdentExt;
-use syn::{Generics, Member};
+use syn::spanned::Spanned;
+use syn::{Generics, Ident, Member};
 
-use super::span::{as_shaped, partial_of};
+use super::span::as_shaped;
 use crate::model::{Body, Data, Field, Type};
 
 pub struct View {
@@ -94,7 +95,8 @@ fn as_itself(model: &Type) -> View {
 /// One field of the twin.
 struct TwinField<'a> {
     original: &'a Field<'a>,
-    /// Skipped fields are not in the twin, so a position may differ from the original's.
+    /// Skipped fields are not in the twin, so a position may differ from the original's. A name
+    /// points at the field's type, like every other use of the type.
     member: Member,
     /// The type whose partial it holds.
     ty: TokenStream,
@@ -102,13 +104,17 @@ struct TwinField<'a> {
 
 impl<'a> TwinField<'a> {
     fn new(position: usize, original: &'a Field<'a>) -> Self {
-        let member = match &original.member {
-            Member::Named(name) => Member::Named(name.clone()),
-            Member::Unnamed(_) => position.into(),
-        };
         let ty = match original.attrs.schemars {
             Some(_) => quote!(__llm::Value),
             None => original.wire_type().to_token_stream(),
+        };
+        let member = match &original.member {
+            Member::Named(name) => {
+                let mut name = name.clone();
+                name.set_span(name.span().located_at(ty.span()));
+                Member::Named(name)
+            }
+            Member::Unnamed(_) => position.into(),
         };
         Self {
             original,
@@ -124,31 +130,34 @@ impl<'a> TwinField<'a> {
             colon_token,
             ..
         } = self.original.original;
-        let partial = partial_of(&self.ty);
-        quote!(#vis #ident #colon_token __llm::Option<#partial>)
+        let shaped = as_shaped(&self.ty);
+        quote_spanned!(self.ty.span()=> #vis #ident #colon_token __llm::Option<#shaped::Partial>)
     }
 
     fn read(&self, model: &Type) -> TokenStream {
         let shaped = as_shaped(&self.ty);
+        let json = quote!(__json);
         if model.is_newtype() || self.original.serde.flatten() {
-            return quote!(#shaped::partial(__json));
+            return quote_spanned!(self.ty.span()=> #shaped::partial(#json));
         }
         let key = match &self.member {
             Member::Named(_) => self.original.wire_name().to_token_stream(),
-            Member::Unnamed(position) => position.to_token_stream(),
+            Member::Unnamed(position) => (position.index as usize).to_token_stream(),
         };
-        quote!(__json.get(#key).and_then(#shaped::partial))
+        quote_spanned!(self.ty.span()=> __llm::partial_at(#json, #key, #shaped::partial))
     }
 
     fn clone(&self) -> TokenStream {
         let shaped = as_shaped(&self.ty);
-        let member = &self.member;
-        quote!(self.#member.as_ref().map(#shaped::llm_clone))
+        let value = binding(&self.member, &self.ty);
+        quote_spanned!(self.ty.span()=> #value.as_ref().map(#shaped::llm_clone))
     }
 
     fn debug(&self) -> TokenStream {
         let Self { member, ty, .. } = self;
-        let shown = quote!(&self.#member.as_ref().map(__llm::Shown::<#ty>));
+        let shaped = as_shaped(ty);
+        let value = binding(member, ty);
+        let shown = quote_spanned!(ty.span()=> &__llm::shown_field(#value, #shaped::llm_debug));
         match member {
             Member::Named(name) => {
                 let name = name.unraw().to_string();
@@ -156,6 +165,14 @@ impl<'a> TwinField<'a> {
             }
             Member::Unnamed(_) => quote!(.field(#shown)),
         }
+    }
+}
+
+/// The variable that holds a field of the twin, with the span of the field's type.
+fn binding(member: &Member, ty: &TokenStream) -> Ident {
+    match member {
+        Member::Named(name) => format_ident!("__field_{}", name, span = ty.span()),
+        Member::Unnamed(index) => format_ident!("__field_{}", index, span = ty.span()),
     }
 }
 
@@ -197,6 +214,8 @@ fn twin(model: &Type, body: &Body, generics: &Generics) -> View {
     let vis = &model.input.vis;
     let name = ident.unraw().to_string();
     let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
+    let bindings = fields.iter().map(|field| binding(&field.member, &field.ty));
+    let unpack = quote!(let Self { #(#members: #bindings,)* .. } = self;);
     let clones = fields.iter().map(TwinField::clone);
     let debugs = fields.iter().map(TwinField::debug);
     let twin = quote! {
@@ -205,17 +224,21 @@ fn twin(model: &Type, body: &Body, generics: &Generics) -> View {
         #vis struct __Partial #impl_generics #definition
 
         #[automatically_derived]
+        #[allow(non_snake_case, clippy::all, clippy::pedantic)]
         impl #impl_generics __llm::Clone for __Partial #type_generics #where_clause {
             #[inline]
             fn clone(&self) -> Self {
+                #unpack
                 Self { #(#members: #clones,)* #marker }
             }
         }
 
         #[automatically_derived]
+        #[allow(non_snake_case, clippy::all, clippy::pedantic)]
         impl #impl_generics __llm::fmt::Debug for __Partial #type_generics #where_clause {
             #[inline]
             fn fmt(&self, __f: &mut __llm::fmt::Formatter<'_>) -> __llm::fmt::Result {
+                #unpack
                 __f.#debug_builder(#name) #(#debugs)* .finish()
             }
         }

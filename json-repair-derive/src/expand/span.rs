@@ -9,21 +9,8 @@ pub fn at(syntax: &impl Spanned) -> Span {
     Span::call_site().located_at(syntax.span())
 }
 
-/// `<ty as Shaped>`.
+/// `<ty as Shaped>`. With the type's own span, a type that lacks the trait gives the same error at
+/// every use, which the compiler shows once.
 pub fn as_shaped(ty: &impl ToTokens) -> TokenStream {
-    quote_spanned!(at(ty)=> <#ty as __llm::Shaped>)
-}
-
-/// `<ty as Shaped>::Partial`, spanning just what `ty` does. The compiler then gives the same error
-/// here as at every other use of a type that lacks the trait, and shows it once.
-pub fn partial_of(ty: &impl ToTokens) -> TokenStream {
-    let tokens = ty.to_token_stream();
-    let first = ty.span();
-    let last = tokens
-        .clone()
-        .into_iter()
-        .last()
-        .map_or(first, |token| token.span());
-    let start = quote_spanned!(first=> <#tokens as __llm::Shaped>);
-    quote_spanned!(last=> #start::Partial)
+    quote_spanned!(ty.span()=> <#ty as __llm::Shaped>)
 }

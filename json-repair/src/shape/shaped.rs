@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 
 use serde_json::Value;
+use serde_json::value::Index;
 
 use super::blueprint::{Blueprint, TypeRef};
 use super::walk::{Measure, Step, Walk};
@@ -97,13 +98,36 @@ pub(super) fn describe<T: Shaped + ?Sized>() -> (TypeId, Blueprint) {
     (TypeId::of::<T>(), T::LLM_BLUEPRINT)
 }
 
-/// Shows a partial `T` as `Debug`.
-pub struct Shown<'a, T: Shaped + ?Sized>(pub &'a T::Partial);
+/// Reads a field of a twin, which is under a key or at a position, with its type's `partial`.
+pub fn partial_at<P>(
+    json: &Value,
+    place: impl Index,
+    partial: fn(&Value) -> Option<P>,
+) -> Option<P> {
+    partial(json.get(place)?)
+}
 
-impl<T: Shaped + ?Sized> fmt::Debug for Shown<'_, T> {
+/// A partial value, and the function that shows it.
+struct Shown<'a, P>(&'a P, fn(&P, &mut fmt::Formatter<'_>) -> fmt::Result);
+
+impl<P> fmt::Debug for Shown<'_, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::llm_debug(self.0, f)
+        let Self(partial, debug) = self;
+        debug(partial, f)
     }
+}
+
+/// Shows a partial `T` as `Debug`.
+pub(super) fn shown<T: Shaped + ?Sized>(partial: &T::Partial) -> impl fmt::Debug {
+    Shown(partial, T::llm_debug)
+}
+
+/// Shows a field of a twin with its type's `llm_debug`.
+pub fn shown_field<P>(
+    field: &Option<P>,
+    debug: fn(&P, &mut fmt::Formatter<'_>) -> fmt::Result,
+) -> impl fmt::Debug {
+    field.as_ref().map(|partial| Shown(partial, debug))
 }
 
 /// The sorts of type that rules tell apart, so that the compiler can refuse a rule that does not suit.

@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::blueprint::Blueprint;
 use super::format::{self, Format};
 use super::hash::hash;
-use super::shaped::{Class, Shaped, Shown, describe};
+use super::shaped::{Class, Shaped, describe, shown};
 use super::walk::{Measure, Step, Walk};
 
 /// The items of `Shaped` for a type that a stream shows as a whole `$partial`, or not at all.
@@ -204,7 +204,7 @@ impl<T: Shaped> Shaped for Option<T> {
     }
 
     fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&partial.as_ref().map(Shown::<T>), f)
+        fmt::Debug::fmt(&partial.as_ref().map(shown::<T>), f)
     }
 
     fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
@@ -268,7 +268,7 @@ macro_rules! list {
             }
 
             fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_list().entries(partial.iter().map(Shown::<T>)).finish()
+                f.debug_list().entries(partial.iter().map(shown::<T>)).finish()
             }
 
             fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
@@ -326,7 +326,7 @@ macro_rules! map {
             }
 
             fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let entries = partial.iter().map(|(key, value)| (key, Shown::<V>(value)));
+                let entries = partial.iter().map(|(key, value)| (key, shown::<V>(value)));
                 f.debug_map().entries(entries).finish()
             }
 
@@ -359,7 +359,7 @@ macro_rules! tuples {
             }
 
             fn llm_debug(partial: &Self::Partial, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Debug::fmt(&($(Shown::<Option<$ty>>(&partial.$index),)*), f)
+                fmt::Debug::fmt(&($(shown::<Option<$ty>>(&partial.$index),)*), f)
             }
 
             fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
