@@ -1,3 +1,5 @@
+//! The record of what was changed in a reply.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -37,7 +39,7 @@ pub enum FixKind {
     Comment,
     /// White space that JSON does not have, such as a no-break space.
     OddSpace,
-    /// Single or curly quotes.
+    /// Single, curly or triple quotes.
     Quotes,
     /// A key without quotes.
     BareKey,
@@ -65,6 +67,22 @@ pub enum FixKind {
     Wrapper,
     /// A choice without quotes.
     BareWord,
+    /// A comma with no entry before it, where no item can be missing.
+    StrayComma,
+    /// No colon after a quoted key.
+    MissingColon,
+    /// A Chinese, Japanese or Arabic comma, or a full-width colon.
+    Separator,
+    /// `true`, `false` or `null` in another case, such as `NULL`.
+    LiteralCase,
+    /// A number such as `.5`, `5.` or `+5`.
+    NumberForm,
+    /// A Python tuple for a list.
+    Tuple,
+    /// The objects of a list, one after another without its brackets.
+    JsonLines,
+    /// JSON with a backslash before each quote, but no string around it.
+    EscapedJson,
 }
 
 impl FixKind {
@@ -79,7 +97,7 @@ impl FixKind {
             Self::MissingComma => "a missing comma",
             Self::Comment => "a comment",
             Self::OddSpace => "an unusual space",
-            Self::Quotes => "single or curly quotes",
+            Self::Quotes => "single, curly or triple quotes",
             Self::BareKey => "a key without quotes",
             Self::PythonLiteral => "a Python literal",
             Self::RawControl => "a raw line break or control character",
@@ -93,6 +111,14 @@ impl FixKind {
             Self::EncodedJson => "JSON inside a string",
             Self::Wrapper => "a wrapper around the value",
             Self::BareWord => "a choice without quotes",
+            Self::StrayComma => "a stray comma",
+            Self::MissingColon => "a missing colon",
+            Self::Separator => "a comma or colon of another script",
+            Self::LiteralCase => "a literal in another case",
+            Self::NumberForm => "a number in another form",
+            Self::Tuple => "a tuple for a list",
+            Self::JsonLines => "objects without a list around them",
+            Self::EscapedJson => "JSON with escaped quotes",
         }
     }
 }
@@ -112,10 +138,13 @@ impl fmt::Display for Fix {
 /// Turns offsets into positions, in one pass over the text.
 pub(super) fn placed(text: &str, mut fixes: Vec<(usize, FixKind)>) -> Vec<Fix> {
     fixes.sort_by_key(|(offset, _)| *offset);
+    // A token that was looked at twice has its fix listed twice.
+    fixes.dedup();
     let mut position = Position::START;
-    let place = |(offset, kind)| {
+    let mut placed = Vec::with_capacity(fixes.len());
+    for (offset, kind) in fixes {
         position = position.advance(text, offset);
-        Fix { kind, position }
-    };
-    fixes.into_iter().map(place).collect()
+        placed.push(Fix { kind, position });
+    }
+    placed
 }

@@ -1,9 +1,11 @@
 //! Text to value: locate the answer, scan it, align it to the shape. No I/O and no async.
 
 mod align;
+mod explain;
 mod fix;
 mod follow;
 mod locate;
+mod pipeline;
 mod reader;
 mod root_forms;
 mod scan;

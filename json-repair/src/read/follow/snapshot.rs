@@ -1,3 +1,5 @@
+//! What a stream has shown up to one moment.
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The JSON so far. Making one costs the same however long the reply is, because all snapshots of
@@ -6,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(crate) struct Snapshot {
     pub(super) buffer: Arc<Mutex<String>>,
     pub(super) len: usize,
+    /// The quote and brackets that make the JSON well formed.
     pub(super) closers: String,
 }
 

@@ -1,251 +1,248 @@
-//! What a value in the text turns out to be: the answer, the same again, other JSON, or a reason to refuse.
+//! What a value in the text turns out to be: an answer, other JSON, prose, or a reason to refuse.
 
-use super::prose::{self, is_space};
+use super::prose;
+use super::rewrite::{self, Rewrite};
+use super::search::{Answer, FirstStep, Refusal, Search};
 use super::survey::{self, Survey};
-use super::{AFTER_CLOSE, Answer, Refusal, Search, context, syntax, wrapper};
+use super::wrapper::{self, Wrappers};
 use crate::check::IssueKind;
 use crate::read::align::ValueDe;
 use crate::read::fix::FixKind;
-use crate::read::scan::{FlawKind, Mark, TextFlaw};
+use crate::read::scan::{Events, FlawKind, TextFlaw};
 
-const TWO_ANSWERS: &str = "expected one answer, got a second that differs";
+const ESCAPED_QUOTES: FlawKind = FlawKind::Syntax(
+    "expected JSON with no backslash before the quotes around its keys and text",
+    IssueKind::Punctuation,
+);
 
 impl Search<'_, '_> {
+    /// Deals with the value that starts at `at`, and gives where to go on.
+    #[inline]
+    pub(super) fn candidate(&mut self, at: usize) -> Result<usize, TextFlaw> {
+        let mark = self.move_to(at);
+        if self.first_step == FirstStep::Build && self.found.answer.is_none() {
+            if self.try_build(at) && self.aligner.scan.skipped_word.is_none() {
+                let scan = &self.aligner.scan;
+                let mut built = Answer::new(at..scan.pos, scan.first_repair);
+                built.is_built = true;
+                return self.accept(built);
+            }
+            self.first_step = FirstStep::Survey;
+            self.aligner.scan.rewind(mark);
+            self.aligner.scan.flaw = None;
+        }
+        self.surveyed_candidate(at)
+    }
+
     fn try_build(&mut self, at: usize) -> bool {
         self.aligner.scan.pos = at;
         self.aligner.start_over();
         (self.build)(ValueDe::new(self.aligner, self.root)).is_ok()
     }
 
-    #[inline]
-    pub(super) fn candidate(&mut self, at: usize) -> Result<usize, TextFlaw> {
-        let mark = self.move_to(at);
-        if self.hopeful && self.answer.is_none() {
-            if self.try_build(at) {
-                let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
-                return self.accept(Answer {
-                    value: at,
-                    span: at..end,
-                    is_built: true,
-                    first_repair,
-                    meaning: None,
-                });
-            }
-            self.hopeful = false;
-            self.aligner.scan.rewind(mark);
-            self.aligner.scan.flaw = None;
+    #[inline(never)]
+    fn surveyed_candidate(&mut self, at: usize) -> Result<usize, TextFlaw> {
+        let mut scan = self.aligner.scan.fork(at);
+        let survey = Survey::of(&mut scan, &mut self.events, self.forms);
+        let Some(flaw) = survey.flaw else {
+            let found = self.unwrapped(Answer::new(at..scan.pos, scan.first_repair));
+            return self.well_formed(found, survey);
+        };
+        if flaw.kind == FlawKind::BARE_TEXT
+            && let Some(found) = self.with_bare_choices(at)
+        {
+            let survey = self.survey(at);
+            return self.well_formed(found, survey);
         }
-        self.surveyed_candidate(mark)
+        self.broken(at, &survey, flaw)
     }
 
-    #[inline(never)]
-    fn surveyed_candidate(&mut self, mark: Mark) -> Result<usize, TextFlaw> {
-        let (at, shape, converts) = (mark.pos, self.aligner.shape, self.aligner.converts());
-        let mut survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.forms);
-        let (end, first_repair) = (self.aligner.scan.pos, self.aligner.scan.first_repair);
-        self.aligner.scan.rewind(mark);
-        if let Some(flaw) = survey.flaw {
-            return self.broken(at, &survey, flaw);
-        }
-        let value = wrapper::unwrapped(&mut self.aligner.scan, shape, converts).unwrap_or(at);
-        if value != at {
-            self.aligner.scan.pos = value;
-            survey = Survey::of(&mut self.aligner.scan, &mut self.events, self.forms);
-            self.aligner.scan.rewind(mark);
-        }
-        let mut found = Answer {
-            value,
-            span: at..end,
-            is_built: false,
-            first_repair,
-            meaning: None,
+    /// Surveys the value at `at`, which is known to be well formed but for bare words.
+    fn survey(&self, at: usize) -> Survey {
+        let mut scan = self.aligner.scan.fork(at);
+        Survey::of(&mut scan, &mut Events::with_bare_words(), self.forms)
+    }
+
+    fn unwrapped(&self, mut found: Answer) -> Answer {
+        let wrappers = if self.aligner.converts() {
+            Wrappers::All
+        } else {
+            Wrappers::Asked
         };
-        let is_related = (shape.wrapped && value != at) || self.is_related(value, &survey);
-        let is_echo = survey.is_echo(shape, self.text);
-        // A type that ignores unknown keys would take any object, and read nothing from it.
-        let would_be_empty = self.forms.ignores_keys && survey.keys > 0 && survey.outer_shared == 0;
-        let may_fit = (is_related || !survey.is_json()) && !would_be_empty;
-        if may_fit && self.answer.is_none() {
-            if value != at && !shape.wrapped {
-                self.aligner.scan.note(at, FixKind::Wrapper);
-            }
-            let depth_left = self.aligner.scan.depth_left;
-            found.is_built = self.try_build(value);
-            (self.aligner.scan.depth_left, self.aligner.scan.flaw) = (depth_left, None);
+        found.value = wrapper::unwrapped(
+            &self.aligner.scan,
+            found.value,
+            self.aligner.shape,
+            wrappers,
+        );
+        found
+    }
+
+    /// The value at `at`, if it fits the type once its bare words are read as choices.
+    fn with_bare_choices(&mut self, at: usize) -> Option<Answer> {
+        if at < self.scanned_in_vain_to {
+            return None;
         }
-        let is_rival = is_related
-            && (!is_echo || (self.answer.is_some() && self.aligner.fits_shape(value, self.root)));
-        if found.is_built || is_rival {
+        let mut scan = self.aligner.scan.fork(at);
+        if scan.skip_value().is_ok() {
+            let found = self.unwrapped(Answer::new(at..scan.pos, scan.first_repair));
+            let fits = self.aligner.fits_shape(found.value, self.root);
+            self.aligner.scan.flaw = None;
+            if fits {
+                return Some(found);
+            }
+        }
+        self.scanned_in_vain_to = scan.pos;
+        None
+    }
+
+    /// `survey` is that of the whole span, with any wrapper.
+    fn well_formed(&mut self, mut found: Answer, mut survey: Survey) -> Result<usize, TextFlaw> {
+        let shape = self.aligner.shape;
+        let mark = self.aligner.scan.mark();
+        let is_wrapped = found.value != found.span.start;
+        if is_wrapped {
+            survey = self.survey(found.value);
+        }
+        let is_related = (shape.wrapped && is_wrapped) || self.is_related(found.value, &survey);
+        let is_echo = survey.is_echo(shape, self.text);
+        let fits_by_accident = self.fits_by_accident(&survey);
+        if self.found.answer.is_none() && (is_related || !survey.is_json()) && !fits_by_accident {
+            if is_wrapped && !shape.wrapped {
+                self.aligner.scan.note(found.span.start, FixKind::Wrapper);
+            }
+            found.is_built = self.build_surveyed(found.value)?;
+        }
+        // What looks like a sketch may be data after all, and then it is a rival like any other.
+        let is_data = !is_echo
+            || (self.found.answer.is_some()
+                && !fits_by_accident
+                && self.aligner.fits_shape(found.value, self.root));
+        if found.is_built || (is_related && is_data) {
             return self.accept(found);
         }
         self.aligner.scan.rewind(mark);
-        self.aligner.scan.note(at, FixKind::OtherJson);
-        if matches!(self.fallback, Refusal::NoJson | Refusal::Echo) {
-            self.fallback = if is_echo {
+        let span = found.span.clone();
+        self.aligner.scan.note(span.start, FixKind::OtherJson);
+        if !is_echo {
+            self.mention_all_in(span.clone());
+        }
+        if matches!(self.found.fallback, None | Some(Refusal::Echo)) {
+            self.found.fallback = Some(if is_echo {
                 Refusal::Echo
             } else {
                 Refusal::Unrelated(found)
-            };
+            });
         }
-        Ok(end)
+        Ok(span.end)
     }
 
+    /// Builds the value at `at`, and says whether that worked.
+    fn build_surveyed(&mut self, at: usize) -> Result<bool, TextFlaw> {
+        let depth_left = self.aligner.scan.depth_left;
+        let is_built = self.try_build(at);
+        let scan = &mut self.aligner.scan;
+        scan.depth_left = depth_left;
+        scan.flaw = None;
+        match scan.skipped_word.take() {
+            Some(word) => Err(FlawKind::BARE_TEXT.at(word)),
+            None => Ok(is_built),
+        }
+    }
+
+    /// Whether the value would read as the type only because the type lets extra keys pass.
+    fn fits_by_accident(&self, survey: &Survey) -> bool {
+        let would_be_empty = self.forms.ignores_keys && survey.has_keys && !survey.shares_outer_key;
+        would_be_empty || (self.forms.allows_extra_keys && survey.is_schema())
+    }
+
+    /// Whether the value at `at` is about the type, even if it does not fit.
     fn is_related(&self, at: usize, survey: &Survey) -> bool {
         let forms = self.forms;
+        if survey.has_keys {
+            return forms.any_key || survey.shares_keys(forms);
+        }
         match self.text.as_bytes()[at] {
-            _ if survey.keys > 0 => forms.any_key || survey.shares_keys(forms),
             b'{' => forms.any_key || forms.fewest_keys == Some(0),
             b'[' => {
-                forms.scalar_items
-                    || (forms.list && self.text[at + 1..].trim_start().starts_with(']'))
+                let is_empty = self.text[at + 1..].trim_start().starts_with(']');
+                forms.items.any || (forms.list && is_empty)
             }
             _ => true,
         }
     }
 
-    /// Something that opens with a bracket and is not JSON.
+    /// Deals with something that opens with a bracket and is not JSON.
     #[cold]
     fn broken(&mut self, at: usize, survey: &Survey, flaw: TextFlaw) -> Result<usize, TextFlaw> {
-        let FlawKind::Syntax(..) = flaw.kind else {
+        if !flaw.kind.is_syntax() {
             return Err(flaw);
-        };
-        let (before, rest) = self.text.split_at(at);
-        let passed = &self.text[at..flaw.at];
-        let is_number_list = self.forms.scalar_items
-            && passed.starts_with('[')
-            && (passed.contains(',') || !self.text[flaw.at..].starts_with(char::is_alphabetic))
-            && (prose::starts_line(before) || prose::announces(before));
-        if !survey.is_json()
-            && !is_number_list
-            && !passed.contains(['"', ':'])
-            && !self.text[flaw.at..].starts_with("\\\"")
-        {
-            return self.open_in_prose(at, flaw.at, self.events.depth());
+        }
+        let rest = &self.text[at..];
+        if rewrite::has_escaped_quotes(rest) {
+            return self.escaped(at, flaw);
+        }
+        if self.is_prose(at, survey, flaw) {
+            self.open_in_prose(at, survey.open_brackets);
+            self.mention_all_in(at..flaw.at);
+            return Ok(flaw.at);
         }
         let Some(len) = prose::rough_len(rest) else {
-            let is_cut = !self.text[flaw.at..].contains(['}', ']']);
-            return Err(if is_cut {
-                TextFlaw {
-                    at: self.text.len(),
-                    kind: FlawKind::Cut,
-                }
-            } else {
-                flaw
-            });
+            return Err(self.cut_or(flaw));
         };
         let is_related = self.forms.any_key
             || survey.shares_keys(self.forms)
-            || (self.forms.scalar_items && rest.starts_with('['))
+            || (self.forms.items.any && rest.starts_with('['))
             || survey::mentions_key(self.forms, &rest[..len]);
         let is_echo = survey.is_echo(self.aligner.shape, self.text);
         if (is_related && !is_echo) || at + len <= flaw.at {
             return Err(flaw);
         }
         self.aligner.scan.note(at, FixKind::OtherJson);
-        if matches!(self.fallback, Refusal::NoJson) {
-            self.fallback = if is_echo { Refusal::Echo } else { flaw.into() };
+        if is_echo {
+            self.found.fallback.get_or_insert(Refusal::Echo);
+        } else {
+            self.mention_all_in(at..at + len);
+            self.found.fallback.get_or_insert(Refusal::TextFlaw(flaw));
         }
         Ok(at + len)
     }
 
-    #[inline]
-    fn accept(&mut self, mut found: Answer) -> Result<usize, TextFlaw> {
-        if found.span != (0..self.text.len()) {
-            if context::is_alternative(&self.text[..found.span.start], &self.text[found.span.end..])
-            {
-                return self.alternative(found);
-            }
-            self.check_surroundings(&mut found)?;
+    /// Whether the bracket at `at` went wrong too early to have been meant as JSON.
+    fn is_prose(&self, at: usize, survey: &Survey, flaw: TextFlaw) -> bool {
+        let before = self.before(at);
+        let passed = &self.text[at..flaw.at];
+        let after = &self.text[flaw.at..];
+        if survey.is_json() || passed.contains(['"', ':']) || after.starts_with("\\\"") {
+            return false;
         }
-        let end = found.span.end;
-        match self.answer.take() {
-            None => self.answer = Some(found),
-            Some(first) => self.compare(first, &found),
-        }
-        Ok(end)
+        let is_list_of_scalars = self.forms.items.any
+            && passed.starts_with('[')
+            && (passed.contains(',') || !after.starts_with(char::is_alphabetic))
+            && (prose::starts_line(before) || prose::announces(before));
+        !is_list_of_scalars
     }
 
-    /// One that is not in the sketch has data in it, so it is one of several answers.
-    #[cold]
-    fn alternative(&mut self, found: Answer) -> Result<usize, TextFlaw> {
-        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-        if !squeezed(self.aligner.shape.sketch())
-            .contains(&squeezed(&self.text[found.span.clone()]))
-        {
-            return Err(syntax(found.span.start, TWO_ANSWERS, IssueKind::Ambiguous));
-        }
-        self.aligner.scan.note(found.span.start, FixKind::OtherJson);
-        self.fallback = Refusal::Echo;
-        Ok(found.span.end)
+    fn escaped(&mut self, at: usize, flaw: TextFlaw) -> Result<usize, TextFlaw> {
+        let flaw = ESCAPED_QUOTES.at(flaw.at);
+        let Some((json, len)) = rewrite::unescaped(&self.text[at..]) else {
+            return Err(self.cut_or(flaw));
+        };
+        self.propose(Rewrite {
+            span: at..at + len,
+            json,
+            fix: FixKind::EscapedJson,
+            flaw,
+        });
+        Ok(at + len)
     }
 
-    /// Takes surplus closers into the span, and refuses a value that is a piece of something else.
-    fn check_surroundings(&mut self, found: &mut Answer) -> Result<(), TextFlaw> {
-        let before = &self.text[..found.span.start];
-        let open = (self.open_brackets.0 > 0).then_some(self.open_brackets.1);
-        if context::is_inner_part(before, open, self.forms) {
-            return Err(syntax(
-                found.span.start,
-                "expected one whole JSON value, got a part of a broken one",
-                IssueKind::Ambiguous,
-            ));
+    /// A value that never closes was cut off, whatever else is wrong with it.
+    fn cut_or(&self, flaw: TextFlaw) -> TextFlaw {
+        if self.text[flaw.at..].contains(['}', ']']) {
+            flaw
+        } else {
+            FlawKind::Cut.at(self.text.len())
         }
-        loop {
-            let after = self.text[found.span.end..].trim_start_matches(is_space);
-            let at = self.text.len() - after.len();
-            match after.bytes().next() {
-                Some(b'}' | b']' | b',') if open.is_some() => {
-                    return Err(syntax(at, AFTER_CLOSE, IssueKind::Ambiguous));
-                }
-                Some(b'}' | b']') => {
-                    self.aligner.scan.note(at, FixKind::SurplusBracket);
-                    found
-                        .first_repair
-                        .get_or_insert((at, FixKind::SurplusBracket));
-                    found.span.end = at + 1;
-                }
-                Some(b'"') if at == found.span.end => {
-                    // After `"}`, this quote may be the real end of the last string.
-                    let last = self.text[..at].trim_end_matches(['}', ']']);
-                    let is_stray = before.ends_with('"')
-                        || (!last.ends_with('"') && prose::ends_line(&after[1..]));
-                    return if is_stray {
-                        Ok(())
-                    } else {
-                        Err(syntax(at, AFTER_CLOSE, IssueKind::Punctuation))
-                    };
-                }
-                None | Some(b'`' | b'<') => return Ok(()),
-                _ if context::continues(
-                    after,
-                    self.text.as_bytes()[found.value] == b'[',
-                    self.forms,
-                ) =>
-                {
-                    return Err(syntax(at, AFTER_CLOSE, IssueKind::Punctuation));
-                }
-                _ => return Ok(()),
-            }
-        }
-    }
-
-    #[cold]
-    fn compare(&mut self, mut first: Answer, second: &Answer) {
-        let is_same = self.conflict.is_some()
-            || self.text[first.span.clone()] == self.text[second.span.clone()]
-            || {
-                let meaning = *first
-                    .meaning
-                    .get_or_insert_with(|| self.aligner.fingerprint_or_raw(first.value, self.root));
-                meaning == self.aligner.fingerprint_or_raw(second.value, self.root)
-                    && (!first.is_built || self.aligner.fits_shape(second.value, self.root))
-            };
-        if !is_same {
-            self.conflict = Some(syntax(second.span.start, TWO_ANSWERS, IssueKind::Ambiguous));
-        }
-        self.aligner
-            .scan
-            .note(second.span.start, FixKind::RepeatedAnswer);
-        self.answer = Some(first);
     }
 }

@@ -1,189 +1,154 @@
-//! What the text around a value says about it.
+//! How a value is placed in the text around it.
 
-use crate::read::scan::is_blank;
+use crate::read::root_forms::RootForms;
+use crate::read::scan::{is_harmless_comment, is_space};
 
-pub(super) fn is_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}'
-}
+/// How many tags may stand between the start of a line and a value.
+const MOST_TAGS: usize = 4;
+
+/// How far back the start of a tag or a fence is looked for, so that the search stays linear.
+const LOOK_BACK: usize = 64;
 
 fn is_inline_space(c: char) -> bool {
     is_space(c) && c != '\n'
 }
 
-/// A tag whose name has one of these in it holds reasoning.
-const REASONING_WORDS: [&str; 6] = [
-    "think",
-    "thought",
-    "reasoning",
-    "reflection",
-    "scratch",
-    "monologue",
-];
-
-/// Reasoning markers that are not XML tags.
-const MARKERS: [(&str, &str); 3] = [
-    ("<|channel|>analysis", "<|end|>"),
-    ("<|begin_of_thought|>", "<|end_of_thought|>"),
-    ("[THINK]", "[/THINK]"),
-];
-
-pub(in crate::read) enum Reasoning {
-    /// A block opens; it ends with this marker, in any case.
-    Opens { len: usize, closer: String },
-    /// A block ends that the prompt opened.
-    Closes { len: usize },
+/// Whether `before` ends with a fence, with or without the name of a language.
+fn ends_with_fence(before: &str) -> bool {
+    let last_bytes = before.bytes().rev().take(LOOK_BACK);
+    let language_len = last_bytes.take_while(u8::is_ascii_alphanumeric).count();
+    before[..before.len() - language_len].ends_with("```")
 }
 
-/// The reasoning marker that `text` starts with. A tag that names the wanted type wraps the answer.
-pub(in crate::read) fn reasoning_marker(text: &str, type_names: &[String]) -> Option<Reasoning> {
-    if let Some((opener, closer)) = MARKERS.iter().find(|(opener, _)| text.starts_with(opener)) {
-        return Some(Reasoning::Opens {
-            len: opener.len(),
-            closer: (*closer).to_owned(),
-        });
+/// Splits off the tag that `before` ends with.
+pub(super) fn split_last_tag(before: &str) -> Option<(&str, &str)> {
+    if !before.ends_with('>') {
+        return None;
     }
-    if let Some((_, closer)) = MARKERS[1..]
-        .iter()
-        .find(|(_, closer)| text.starts_with(closer))
-    {
-        return Some(Reasoning::Closes { len: closer.len() });
-    }
-    let inside = text.strip_prefix('<')?;
-    let end = inside
+    let back = before
         .bytes()
-        .take(48)
-        .position(|byte| byte == b'>' || byte == b'<')
-        .filter(|&end| inside.as_bytes()[end] == b'>')?;
-    let name = inside[..end].trim_start_matches('/').split(' ').next()?;
-    let is = |known: &&str| known.eq_ignore_ascii_case(name);
-    let has = |word: &&str| {
-        name.as_bytes()
-            .windows(word.len())
-            .any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
-    };
-    let is_block = !inside[..end].ends_with('/')
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-:".contains(&byte));
-    (is_block
-        && (REASONING_WORDS.iter().any(has) || is(&"analysis"))
-        && !type_names.iter().any(|name| is(&name.as_str())))
-    .then(|| match inside.starts_with('/') {
-        true => Reasoning::Closes { len: end + 2 },
-        false => Reasoning::Opens {
-            len: end + 2,
-            closer: format!("</{name}>"),
-        },
-    })
-}
-
-/// Whether `text` is too short to tell if it starts with a reasoning marker.
-pub(in crate::read) fn may_become_marker(text: &str) -> bool {
-    let is_unfinished_tag =
-        text.starts_with('<') && text.len() <= 48 && !text[1..].contains(['>', '<', '{', '[']);
-    is_unfinished_tag || MARKERS.iter().any(|(opener, _)| opener.starts_with(text))
-}
-
-/// The end of the first `closer` in `text`.
-pub(in crate::read) fn find_closer(text: &str, closer: &str) -> Option<usize> {
-    let (text, closer) = (text.as_bytes(), closer.as_bytes());
-    let matches = |&at: &usize| {
-        text.get(at..at + closer.len())
-            .is_some_and(|found| found.eq_ignore_ascii_case(closer))
-    };
-    memchr::memchr_iter(closer[0], text)
-        .find(matches)
-        .map(|at| at + closer.len())
+        .rev()
+        .take(LOOK_BACK)
+        .position(|byte| byte == b'<')?;
+    Some(before.split_at(before.len() - back - 1))
 }
 
 /// Whether only a fence or tags come between the start of the line and the end of `before`.
-pub(in crate::read) fn starts_line(before: &str) -> bool {
-    let mut before = before;
-    for _ in 0..4 {
+pub(super) fn starts_line(mut before: &str) -> bool {
+    for _ in 0..MOST_TAGS {
         before = before.trim_end_matches(is_inline_space);
-        if before.is_empty()
-            || before.ends_with('\n')
-            || before
-                .trim_end_matches(char::is_alphanumeric)
-                .ends_with("```")
-        {
+        if before.is_empty() || before.ends_with('\n') || ends_with_fence(before) {
             return true;
         }
-        let tag = before
-            .ends_with('>')
-            .then(|| before.bytes().rev().take(64).position(|byte| byte == b'<'))
-            .flatten();
-        before = match (
-            before.strip_suffix('`'),
-            tag.map(|back| before.split_at(before.len() - back - 1)),
-        ) {
-            (Some(outside), _) => outside,
-            (_, Some((_, tag))) if tag.starts_with("</") || tag.starts_with("<|") => return true,
-            (_, Some((outside, _))) => outside,
-            _ => return false,
+        if let Some(outside) = before.strip_suffix('`') {
+            before = outside;
+            continue;
+        }
+        let Some((outside, tag)) = split_last_tag(before) else {
+            return false;
         };
+        if tag.starts_with("</") || tag.contains('|') {
+            return true;
+        }
+        before = outside;
     }
     false
 }
 
-/// Whether only a fence or tags come between the start of `after` and the end of the line.
+/// Whether only a fence, tags or a remark come between the start of `after` and the end of the line.
 pub(super) fn ends_line(after: &str) -> bool {
     let after = after.trim_start_matches(|c| is_inline_space(c) || c == ']' || c == '}');
-    let after = if after.starts_with("```") {
-        ""
-    } else {
-        after
-            .trim_start_matches('`')
-            .trim_start_matches(is_inline_space)
-    };
-    after.is_empty() || after.starts_with(['\n', '<'])
+    if after.starts_with("```") || after.starts_with("[/") || after.starts_with("[END ") {
+        return true;
+    }
+    let after = after
+        .trim_start_matches('`')
+        .trim_start_matches(is_inline_space);
+    after.is_empty() || after.starts_with(['\n', '<']) || is_harmless_comment(after)
 }
 
 /// Whether `before` ends by announcing something, as `The list:` does.
-pub(in crate::read) fn announces(before: &str) -> bool {
-    before
-        .trim_end_matches(|c| is_inline_space(c) || c == '`' || c == '*')
-        .ends_with([':', '：', '='])
+pub(super) fn announces(before: &str) -> bool {
+    let before = before.trim_end_matches(|c| is_inline_space(c) || c == '`' || c == '*');
+    before.ends_with([':', '：', '='])
 }
 
-/// The length of a bracket such as `[1]`, `[2, 3]`, `[ ]` or `{}`, which prose has too.
-pub(super) fn prose_like_len(text: &str) -> Option<usize> {
-    let (closer, allowed): (u8, &[u8]) = if text.starts_with('[') {
-        (b']', b"0123456789,.- ")
+/// How much a value stands out from the text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Standing {
+    /// It has a line to itself.
+    Alone,
+    /// It follows a colon and ends its line.
+    Announced,
+    InSentence,
+}
+
+impl Standing {
+    pub fn between(before: &str, after: &str) -> Self {
+        if starts_line(before) && ends_line(after) {
+            return Self::Alone;
+        }
+        let after = after.trim_start_matches('*');
+        if announces(before) && ends_line(after.strip_prefix('.').unwrap_or(after)) {
+            return Self::Announced;
+        }
+        Self::InSentence
+    }
+}
+
+/// The length of a bracket that prose has too, such as `[1]`, `[2, 3]`, `[ ]` or `{}`. Where bare
+/// words can be choices, `[see above]` is one as well.
+pub(super) fn prose_like_len(text: &str, forms: &RootForms) -> Option<usize> {
+    let (inside, closer) = if let Some(inside) = text.strip_prefix('[') {
+        let allows_words = forms.has_choices();
+        let is_allowed = |c: char| {
+            matches!(c, '0'..='9' | ',' | '.' | '-' | ' ')
+                || (allows_words && (c.is_alphabetic() || c == '_'))
+        };
+        (inside.trim_start_matches(is_allowed), ']')
     } else {
-        (b'}', b" ")
+        (text.strip_prefix('{')?.trim_start_matches(' '), '}')
     };
-    let inside = text
-        .bytes()
-        .skip(1)
-        .take_while(|byte| allowed.contains(byte))
-        .count();
-    (text.as_bytes().get(inside + 1) == Some(&closer)).then_some(inside + 2)
+    let after = inside.strip_prefix(closer)?;
+    Some(text.len() - after.len())
+}
+
+/// Whether the bracket that starts `rest` is a subscript, as in `row["name"]`, or a reference, as
+/// in `[#12]`.
+pub(super) fn is_subscript_or_reference(before: &str, rest: &str) -> bool {
+    match rest.as_bytes() {
+        [b'[', b'"', ..] => {
+            before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == ')')
+                && !starts_line(before)
+        }
+        [_, b'#', next, ..] => next.is_ascii_alphanumeric(),
+        _ => false,
+    }
 }
 
 /// Where the brackets that open at the start of `text` balance, for text that is not quite JSON.
 pub(super) fn rough_len(text: &str) -> Option<usize> {
-    let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
-    for (at, byte) in text.bytes().enumerate() {
-        match byte {
-            _ if std::mem::take(&mut escaped) => {}
-            b'\\' => escaped = in_string,
-            b'"' => in_string = !in_string,
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string && depth <= 1 => return Some(at + 1),
-            b'}' | b']' if !in_string => depth -= 1,
+    let mut depth = 0usize;
+    let mut in_string = false;
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => {
+                bytes.next();
+            }
+            (b'{' | b'[', false) => depth += 1,
+            (b'}' | b']', false) if depth <= 1 => return Some(at + 1),
+            (b'}' | b']', false) => depth -= 1,
             _ => {}
         }
     }
     None
 }
 
-/// The word or quoted key that `text` ends with, ahead of a colon that was cut off.
+/// The word that `text` ends with, in quotes or not.
 pub(super) fn last_key(text: &str) -> &str {
-    let text = text.trim_end_matches(|c: char| {
-        c.is_ascii() && (is_blank(c as u8) || c == '"' || c == '\'') || c == '”'
-    });
-    &text[text
-        .trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-')
-        .len()..]
+    let text = text.trim_end_matches(|c| is_space(c) || matches!(c, '"' | '\'' | '”'));
+    let before = text.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-');
+    &text[before.len()..]
 }

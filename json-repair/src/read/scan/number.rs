@@ -1,7 +1,8 @@
-//! Numbers, by JSON's grammar alone: any other spelling has more than one reading.
+//! Numbers, by JSON's grammar and in the few other spellings that have only one reading.
 
 use super::{ScanFailed, Scanner};
 use crate::check::IssueKind;
+use crate::read::fix::FixKind;
 use crate::shape::number::Exact;
 
 /// A number's digits, gathered while it was scanned.
@@ -15,13 +16,20 @@ pub(in crate::read) struct Number {
     pub len: usize,
 }
 
+/// The most digits that always fit in a `u64`.
+const SHORT_DIGITS: usize = 19;
+
+/// A plus before more digits than this may start a telephone number, and is a part of it.
+const MOST_DIGITS_AFTER_PLUS: usize = 6;
+
+/// Appends the digits from `at` to `value`, and gives where they end.
 #[inline(always)]
 fn digits(bytes: &[u8], mut at: usize, value: &mut u64) -> usize {
-    while let Some(digit) = bytes
-        .get(at)
-        .map(|byte| byte.wrapping_sub(b'0'))
-        .filter(|&digit| digit < 10)
-    {
+    while let Some(byte) = bytes.get(at) {
+        let digit = byte.wrapping_sub(b'0');
+        if digit >= 10 {
+            break;
+        }
         *value = value.wrapping_mul(10).wrapping_add(digit.into());
         at += 1;
     }
@@ -33,12 +41,14 @@ impl Number {
     #[inline(always)]
     pub fn scan(bytes: &[u8]) -> Result<Self, usize> {
         let negative = bytes.first() == Some(&b'-');
-        let (start, mut value) = (usize::from(negative), 0);
+        let start = usize::from(negative);
+        let mut value = 0;
         let whole_end = digits(bytes, start, &mut value);
         if whole_end == start || (whole_end > start + 1 && bytes[start] == b'0') {
             return Err(start);
         }
-        let (mut end, mut decimals) = (whole_end, 0);
+        let mut end = whole_end;
+        let mut decimals = 0;
         if bytes.get(end) == Some(&b'.') {
             end = digits(bytes, end + 1, &mut value);
             decimals = end - whole_end - 1;
@@ -46,10 +56,13 @@ impl Number {
                 return Err(end);
             }
         }
-        let mut short = (whole_end - start + decimals <= 19).then_some((value, decimals as u8));
+        let mut short =
+            (whole_end - start + decimals <= SHORT_DIGITS).then_some((value, decimals as u8));
         if matches!(bytes.get(end), Some(b'e' | b'E')) {
-            let power = end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-')));
-            (end, short) = (digits(bytes, power, &mut 0), None);
+            let has_sign = matches!(bytes.get(end + 1), Some(b'+' | b'-'));
+            let power = end + 1 + usize::from(has_sign);
+            end = digits(bytes, power, &mut 0);
+            short = None;
             if end == power {
                 return Err(end);
             }
@@ -69,6 +82,30 @@ impl Number {
             .filter(|number| number.len == text.len())
     }
 
+    /// `text` as a number, if it only has a plus or lacks a zero beside its point.
+    fn respelled(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let whole_len = unsigned.bytes().take_while(u8::is_ascii_digit).count();
+        if text.starts_with('+') && whole_len > MOST_DIGITS_AFTER_PLUS {
+            return None;
+        }
+        let sign = if text.starts_with('-') { "-" } else { "" };
+        let standard = if unsigned.starts_with('.') {
+            format!("{sign}0{unsigned}")
+        } else if unsigned.ends_with('.') {
+            format!("{sign}{unsigned}0")
+        } else if whole_len > 0 {
+            format!("{sign}{unsigned}")
+        } else {
+            return None;
+        };
+        let number = Self::whole_of(&standard)?;
+        Some(Self {
+            len: text.len(),
+            ..number
+        })
+    }
+
     /// The size of a plain integer of up to 19 digits.
     #[inline]
     pub fn small_integer(self) -> Option<u64> {
@@ -77,12 +114,14 @@ impl Number {
 
     /// The size, if the number is whole and 128 bits hold it.
     pub fn magnitude(self, text: &str) -> Option<u128> {
-        self.small_integer()
-            .map(u128::from)
-            .or_else(|| Some(Exact::parse(text).to_integer()?.1))
+        if let Some(size) = self.small_integer() {
+            return Some(size.into());
+        }
+        let (_, size) = Exact::parse(text).to_integer()?;
+        Some(size)
     }
 
-    /// Correctly rounded.
+    /// The nearest float.
     #[inline]
     pub fn to_f64(self, text: &str) -> f64 {
         const POWERS: [f64; 20] = [
@@ -101,20 +140,50 @@ impl Number {
 }
 
 impl<'a> Scanner<'a> {
+    /// Reads the number at the cursor, and gives its text too.
     #[inline(always)]
     pub fn number(&mut self) -> Result<(Number, &'a str), ScanFailed> {
         let start = self.pos;
-        let scanned = Number::scan(&self.text.as_bytes()[start..]);
-        let end = start + scanned.map_or_else(|wrong| wrong, |number| number.len);
-        match (scanned, self.byte_at(end)) {
-            (Ok(number), next)
-                if next.map_or(!self.streaming, |byte| !byte.is_ascii_alphanumeric()) =>
-            {
-                self.pos = end;
-                Ok((number, &self.text[start..end]))
-            }
-            (_, None) => Err(self.cut()),
-            _ => Err(self.syntax(start, "expected a plain JSON number", IssueKind::Ambiguous)),
+        if let Ok(number) = Number::scan(&self.text.as_bytes()[start..])
+            && self.can_end_number(start + number.len)
+        {
+            self.pos = start + number.len;
+            return Ok((number, &self.text[start..self.pos]));
         }
+        let number = self.number_slowly()?;
+        Ok((number, &self.text[start..self.pos]))
+    }
+
+    #[inline(always)]
+    fn can_end_number(&self, at: usize) -> bool {
+        match self.byte_at(at) {
+            Some(next) => !next.is_ascii_alphanumeric(),
+            None => !self.streaming,
+        }
+    }
+
+    /// Reads a number such as `.5`, `5.` or `+5`.
+    #[cold]
+    #[inline(never)]
+    fn number_slowly(&mut self) -> Result<Number, ScanFailed> {
+        let start = self.pos;
+        let is_part = |c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.' | 'e' | 'E');
+        let after = self.rest().trim_start_matches(is_part);
+        let end = self.text.len() - after.len();
+        let written = &self.text[start..end];
+        // A point at the end may be where the digits were cut off, unless the value plainly ends.
+        let is_whole = !written.ends_with('.') || after.trim_start().starts_with([',', '}', ']']);
+        if is_whole
+            && self.can_end_number(end)
+            && let Some(number) = Number::respelled(written)
+        {
+            self.repair(start, FixKind::NumberForm);
+            self.pos = end;
+            return Ok(number);
+        }
+        if after.trim_start().is_empty() {
+            return Err(self.cut());
+        }
+        Err(self.syntax(start, "expected a plain JSON number", IssueKind::Ambiguous))
     }
 }

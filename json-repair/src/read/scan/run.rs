@@ -46,18 +46,14 @@ pub(super) fn plain_end(bytes: &[u8], mut at: usize, quote: u8) -> usize {
             found => return at + found.trailing_zeros() as usize,
         }
     }
+    let Some(last) = bytes.last_chunk() else {
+        let is_plain = |byte: &&u8| !is_special(**byte, quote);
+        return at + bytes[at..].iter().take_while(is_plain).count();
+    };
+    // The last chunk overlaps bytes that were seen, so their bits are shifted out.
     let left = bytes.len() - at;
-    match bytes.last_chunk() {
-        Some(last) => {
-            at + ((specials(last, quote) | 1 << 16) >> (16 - left)).trailing_zeros() as usize
-        }
-        None => {
-            at + bytes[at..]
-                .iter()
-                .take_while(|&&byte| !is_special(byte, quote))
-                .count()
-        }
-    }
+    let found = (specials(last, quote) | 1 << 16) >> (16 - left);
+    at + found.trailing_zeros() as usize
 }
 
 /// What a backslash and each byte stand for, where that is never in doubt; otherwise 0.
@@ -93,12 +89,12 @@ pub(super) fn decode(
         let [low, high, ..] = block.as_chunks().0 else {
             break;
         };
-        let (mut found, mut from) = (
-            u64::from(specials(low, quote) | specials(high, quote) << 16) | 1 << 32,
-            0,
-        );
+        // The bit past the 32 bytes ends the last piece.
+        let mut found = u64::from(specials(low, quote) | specials(high, quote) << 16) | 1 << 32;
+        let mut from = 0;
         while from < 32 {
-            let (next, len) = (found.trailing_zeros() as usize, out.len());
+            let next = found.trailing_zeros() as usize;
+            let len = out.len();
             out.extend_from_slice(&block[from..from + 32]);
             out.truncate(len + next - from);
             from = next;

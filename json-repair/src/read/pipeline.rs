@@ -1,0 +1,197 @@
+//! From reply text to a checked value, layer by layer.
+
+use std::ops::Range;
+
+use serde::de::DeserializeOwned;
+
+use super::align::{Aligner, ValueDe};
+use super::explain::{self, Limits};
+use super::locate::{self, Answer, Build, FirstStep, Refusal, Rewrite};
+use super::scan::Scanner;
+use crate::check::{IssueKind, Layer, ParseError, Witness};
+use crate::shape::Shape;
+use crate::shape::validation::Finding;
+
+/// All that reading a reply as a `T` needs, but for the reply.
+pub(super) struct Pipeline<'a, T> {
+    pub shape: &'a Shape,
+    pub source: Option<&'a dyn Witness>,
+    /// Runs the user's own checks on the built value.
+    pub validate: fn(&T) -> Vec<Finding>,
+    pub strict: bool,
+    pub limits: Limits,
+}
+
+/// A checked value.
+pub(super) struct Located<T> {
+    pub value: T,
+    /// Where it is in the reply, if it is JSON there.
+    pub span: Option<Range<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Text {
+    Original,
+    Rewritten,
+}
+
+impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
+    #[inline]
+    pub fn aligner(&self, reply: &'a str) -> Aligner<'a> {
+        let scan = Scanner::new(reply, self.limits.max_depth);
+        Aligner::new(scan, self.shape, self.source, self.strict)
+    }
+
+    #[inline]
+    pub fn run(&self, aligner: &mut Aligner) -> Result<Located<T>, ParseError> {
+        let text = aligner.scan.text;
+        if text.len() > self.limits.max_bytes {
+            return Err(explain::too_long(text, self.limits));
+        }
+        let mut first_step = FirstStep::for_reply(self.shape, text);
+        // Most replies are the value and nothing else, and need no search.
+        let is_bracketed = matches!(text.as_bytes(), [b'{', .., b'}'] | [b'[', .., b']']);
+        if is_bracketed && first_step == FirstStep::Build && !self.shape.has_validators {
+            let origin = aligner.scan.mark();
+            match T::deserialize(ValueDe::new(aligner, &aligner.shape[self.shape.root])) {
+                Ok(value) if self.is_settled(aligner) => {
+                    return Ok(Located {
+                        value,
+                        span: Some(0..text.len()),
+                    });
+                }
+                Ok(_) => {}
+                Err(_) => first_step = FirstStep::Survey,
+            }
+            aligner.scan.rewind(origin);
+        }
+        self.search(aligner, first_step, Text::Original)
+    }
+
+    /// Whether the value that was just built is the whole reply, and leaves nothing to look into.
+    #[inline]
+    fn is_settled(&self, aligner: &Aligner) -> bool {
+        let scan = &aligner.scan;
+        scan.pos == scan.text.len()
+            && !aligner.suspect
+            && scan.skipped_word.is_none()
+            && !(self.strict && scan.first_repair.is_some())
+    }
+
+    #[inline(never)]
+    fn search(
+        &self,
+        aligner: &mut Aligner,
+        first_step: FirstStep,
+        text: Text,
+    ) -> Result<Located<T>, ParseError> {
+        let mut built = None;
+        let mut build = |json: ValueDe| {
+            built = Some(T::deserialize(json)?);
+            Ok(())
+        };
+        let answer = match locate::answer(aligner, first_step, &mut build) {
+            Ok(answer) => answer,
+            Err(Refusal::NeedsRewrite(rewrite)) if text == Text::Original && !self.strict => {
+                return self.read_rewritten(aligner, &rewrite);
+            }
+            Err(refusal) => return Err(refusal_error(aligner, refusal, self.limits)),
+        };
+        // What was built last may be a draft, if the answer itself could not be built.
+        let value = built.filter(|_| answer.is_built);
+        let findings = match &value {
+            Some(value) if self.shape.has_validators => (self.validate)(value),
+            _ => Vec::new(),
+        };
+        if aligner.suspect || value.is_none() || !findings.is_empty() {
+            let mut rebuild = |json: ValueDe| T::deserialize(json).map(drop);
+            gather_issues(aligner, &answer, findings, &mut rebuild, self.limits)?;
+        }
+        Ok(Located {
+            value: value.ok_or_else(explain::no_keys)?,
+            span: Some(answer.value..answer.span.end),
+        })
+    }
+
+    /// Reads the reply again with `rewrite` applied. No place in that text is given out, since the
+    /// caller has only the original.
+    #[cold]
+    fn read_rewritten(
+        &self,
+        aligner: &mut Aligner,
+        rewrite: &Rewrite,
+    ) -> Result<Located<T>, ParseError> {
+        let original = aligner.scan.text;
+        let rewritten = rewrite.apply(original);
+        let mut again = self.aligner(&rewritten);
+        again.scan.fixes = aligner.scan.fixes.as_ref().map(|_| Vec::new());
+        let first_step = FirstStep::for_reply(self.shape, &rewritten);
+        let outcome = self.search(&mut again, first_step, Text::Rewritten);
+        aligner.scan.fixes = again.scan.fixes.map(|fixes| rewrite.original_fixes(fixes));
+        match outcome {
+            Ok(located) => Ok(Located {
+                span: None,
+                ..located
+            }),
+            Err(error) if error.layer() >= Layer::Shape => Err(explain::without_answer(&error)),
+            Err(_) => Err(explain::flaw(original, rewrite.flaw, self.limits)),
+        }
+    }
+}
+
+/// Walks the answer again, for all its issues. `findings` are those of the user's own checks.
+#[cold]
+fn gather_issues(
+    aligner: &mut Aligner,
+    answer: &Answer,
+    findings: Vec<Finding>,
+    build: &mut Build,
+    limits: Limits,
+) -> Result<(), ParseError> {
+    let root = &aligner.shape[aligner.shape.root];
+    let restart = |aligner: &mut Aligner| {
+        aligner.start_over();
+        aligner.scan.pos = answer.value;
+        aligner.scan.depth_left = limits.max_depth;
+        aligner.scan.flaw = None;
+    };
+    // The fixes were listed by the first walk.
+    let fixes = aligner.scan.fixes.take();
+    restart(aligner);
+    let mut log = aligner.gather(root);
+    if !answer.is_built && log.fits_shape() {
+        // serde refused what the shape allows. Its message has no path, but the log is left at it.
+        restart(aligner);
+        aligner.log = Some(Box::default());
+        let rebuilt = build(ValueDe::new(aligner, root));
+        log = *aligner.log.take().unwrap_or_default();
+        if let Err(error) = rebuilt {
+            log.add(Layer::Shape, IssueKind::Custom, || error.to_string());
+        }
+    }
+    aligner.scan.fixes = fixes;
+    log.add_findings(findings);
+    match log.into_error() {
+        Some(error) => Err(error.in_answer(answer.value..answer.span.end)),
+        None => Ok(()),
+    }
+}
+
+#[cold]
+fn refusal_error(aligner: &mut Aligner, refusal: Refusal, limits: Limits) -> ParseError {
+    let text = aligner.scan.text;
+    match refusal {
+        Refusal::NoJson => explain::no_json(text),
+        Refusal::Echo => explain::echo(),
+        Refusal::NotStrict(at, fix) => explain::not_strict(text, at, fix),
+        Refusal::TextFlaw(flaw) => explain::flaw(text, flaw, limits),
+        Refusal::NeedsRewrite(rewrite) => explain::flaw(text, rewrite.flaw, limits),
+        Refusal::Unrelated(json) => {
+            // The issues say what is wanted, but this JSON is no draft to repair.
+            match gather_issues(aligner, &json, Vec::new(), &mut |_| Ok(()), limits) {
+                Err(error) if error.layer() == Layer::Shape => explain::without_answer(&error),
+                _ => explain::no_keys(),
+            }
+        }
+    }
+}

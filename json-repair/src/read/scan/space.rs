@@ -1,0 +1,61 @@
+//! White space, and the separators of other scripts.
+
+use super::Scanner;
+
+/// The commas of Chinese, Japanese and Arabic text.
+pub(super) const FOREIGN_COMMAS: [char; 3] = ['，', '、', '،'];
+
+/// The colon of Chinese and Japanese text.
+pub(super) const FOREIGN_COLON: char = '：';
+
+/// Whether `byte` is white space to standard JSON.
+#[inline]
+pub(in crate::read) fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\t' | b'\r')
+}
+
+/// Whether `c` is white space or cannot be seen at all.
+#[inline]
+pub(in crate::read) fn is_space(c: char) -> bool {
+    if c.is_ascii() {
+        return matches!(c, ' ' | '\t'..='\r');
+    }
+    c.is_whitespace() || is_invisible(c)
+}
+
+/// The soft hyphen, zero-width spaces and joiners, marks of direction, fillers, variation
+/// selectors and the byte order mark.
+fn is_invisible(c: char) -> bool {
+    matches!(
+        c,
+        '\u{ad}'
+            | '\u{34f}'
+            | '\u{61c}'
+            | '\u{180e}'
+            | '\u{200b}'..='\u{200f}'
+            | '\u{202a}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}'
+            | '\u{2800}'
+            | '\u{3164}'
+            | '\u{fe00}'..='\u{fe0f}'
+            | '\u{feff}'
+            | '\u{ffa0}'
+    )
+}
+
+impl Scanner<'_> {
+    /// Moves past JSON's own white space, and gives the byte that follows it.
+    #[inline(always)]
+    pub(super) fn skip_blanks(&mut self) -> Option<u8> {
+        let mut at = self.pos;
+        let mut byte = self.byte_at(at);
+        if byte.is_some_and(|byte| byte <= b' ') {
+            while byte.is_some_and(is_blank) {
+                at += 1;
+                byte = self.byte_at(at);
+            }
+            self.pos = at;
+        }
+        byte
+    }
+}
