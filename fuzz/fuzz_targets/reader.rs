@@ -9,7 +9,7 @@ use json_repair::{Event, LlmOutput, Reader, Scripted};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-#[path = "../../json-repair/tests/suite/types.rs"]
+#[path = "../../tests/src/types.rs"]
 mod types;
 
 #[derive(Debug, Serialize, Deserialize, LlmOutput)]
@@ -64,10 +64,10 @@ fn check<T: LlmOutput + Serialize + Debug + Send>(reply: &str, chunk_chars: usiz
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Some((&choice, Ok(reply))) = data
-        .split_first()
-        .map(|(choice, rest)| (choice, str::from_utf8(rest)))
-    else {
+    let Some((&choice, rest)) = data.split_first() else {
+        return;
+    };
+    let Ok(reply) = str::from_utf8(rest) else {
         return;
     };
     if let (Ok(ours), Ok(standard)) = (
@@ -85,6 +85,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         check::<types::Edit>,
         check::<types::Step>,
         check::<Mixed>,
+        check::<Option<types::Currency>>,
+        check::<Vec<types::Currency>>,
+        check::<Vec<u32>>,
+        check::<String>,
     ];
-    checks[usize::from(choice % 8)](reply, usize::from(choice / 8) + 1);
+    let choice = usize::from(choice);
+    let chunk_chars = choice / checks.len() + 1;
+    checks[choice % checks.len()](reply, chunk_chars);
 });

@@ -39,7 +39,7 @@ fn recovers_what_has_one_reading() {
         Ok(json!([ada]))
     );
     assert_eq!(
-        Vec::<u32>::parse_reply("As [1] says, the numbers are: [3, 5]."),
+        Vec::<u32>::parse_reply("As [Lee] says, the numbers are: [3, 5]."),
         Ok(vec![3, 5])
     );
     assert_eq!(

@@ -36,12 +36,17 @@ const PIECES: [&str; 30] = [
     r#"{"a": 1}"#,
 ];
 
-pub fn text(rng: &mut Rng) -> String {
-    (0..rng.usize(..6))
-        .map(|_| PIECES[rng.usize(..PIECES.len())])
-        .collect()
+/// One of `options`, at random.
+pub fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
+    options[rng.usize(..options.len())]
 }
 
+/// A short text, full of what could be taken for syntax.
+pub fn text(rng: &mut Rng) -> String {
+    (0..rng.usize(..6)).map(|_| pick(rng, &PIECES)).collect()
+}
+
+/// Any JSON, nested at most `depth` levels.
 pub fn value(rng: &mut Rng, depth: usize) -> Value {
     match rng.usize(..if depth == 0 { 6 } else { 9 }) {
         0 => [Value::Null, true.into(), false.into()][rng.usize(..3)].clone(),
@@ -68,6 +73,7 @@ pub fn object(rng: &mut Rng, depth: usize) -> Value {
         .into()
 }
 
+/// A valid [`Invoice`](crate::types::Invoice), as JSON.
 pub fn invoice(rng: &mut Rng) -> Value {
     let line = |rng: &mut Rng| json!({"item": text(rng), "quantity": rng.u32(1..), "unitPrice": f64::from(rng.u16(..)) / 4.0});
     let lines: Vec<_> = (0..rng.usize(1..4)).map(|_| line(rng)).collect();
@@ -76,7 +82,10 @@ pub fn invoice(rng: &mut Rng) -> Value {
 }
 
 fn gap(rng: &mut Rng) -> &'static str {
-    ["", "", " ", "\n", "\r\n  ", "\t"][rng.usize(..6)]
+    pick(
+        rng,
+        &["", "", " ", "\n", "\r\n  ", "\t", "\u{200b}", "\u{a0}"],
+    )
 }
 
 fn string(rng: &mut Rng, text: &str) -> String {
@@ -94,23 +103,28 @@ fn entries(rng: &mut Rng, open: char, entries: Vec<String>, close: char) -> Stri
     let mut out = format!("{open}{}", gap(rng));
     for (index, entry) in entries.iter().enumerate() {
         out += entry;
-        let separators = match index + 1 == entries.len() {
-            true => ["", "", ",", " ,\n", " // checked\n", ", # checked\n"],
-            false => [",", ", ", "\n", ", // next\n", " /* a } */,", ",\n"],
+        let separators = if index + 1 == entries.len() {
+            ["", "", ",", " ,\n", " // checked\n", ", # checked\n"]
+        } else {
+            [",", ", ", "\n", ", // next\n", " /* a } */,", ",\n"]
         };
-        out += separators[rng.usize(..separators.len())];
+        out += pick(rng, &separators);
         out += gap(rng);
     }
     out + &close.to_string()
 }
 
+/// `value` with its quotes, commas, literals and spaces in random styles.
 pub fn sloppy(rng: &mut Rng, value: &Value) -> String {
     match value {
-        Value::Null if rng.bool() => "None".into(),
+        Value::Null => pick(rng, &["null", "None", "NULL"]).into(),
         Value::Bool(flag) if rng.bool() => (if *flag { "True" } else { "False" }).into(),
         Value::String(text) => string(rng, text),
         Value::Array(items) => {
-            let items = items.iter().map(|item| sloppy(rng, item)).collect();
+            let items: Vec<_> = items.iter().map(|item| sloppy(rng, item)).collect();
+            if items.len() > 1 && rng.bool() {
+                return format!("({})", items.join(", "));
+            }
             entries(rng, '[', items, ']')
         }
         Value::Object(members) => {
@@ -131,11 +145,12 @@ pub fn sloppy(rng: &mut Rng, value: &Value) -> String {
     }
 }
 
+/// `json` inside a fence, prose, reasoning or tags, or alone.
 pub fn surrounded(rng: &mut Rng, json: &str) -> String {
     match rng.usize(..6) {
         0 => format!("```json\n{json}\n```"),
         1 => format!(
-            "\u{feff}Here it is [1], in the {{usual}} form:\r\n\r\n{json}\r\nAnything else?"
+            "\u{feff}Here it is [1a], in the {{usual}} form:\r\n\r\n{json}\r\nAnything else?"
         ),
         2 => format!("<think>Maybe {{\"number\": 1}}?</think>\n{json}"),
         3 => format!("<answer>{json}</answer>"),

@@ -40,6 +40,8 @@ impl Token {
             '‘' => '’',
             _ => return None,
         };
+        // A quote before a space is likelier to close a quotation, so it opens none past its line.
+        let may_be_closing = text[opener.len_utf8()..].starts_with([' ', '.', ',', '\r', '\n']);
         let mut chars = text.char_indices().skip(1);
         while let Some((at, c)) = chars.next() {
             let end = at + c.len_utf8();
@@ -51,7 +53,7 @@ impl Token {
             } else if c == closer && !is_apostrophe {
                 let is_wanted_sort = scalars.text || !scalars.choices.is_empty();
                 return Some(Self::as_written(&text[..end], is_wanted_sort));
-            } else if c == opener && !is_apostrophe {
+            } else if (c == opener && !is_apostrophe) || (c == '\n' && may_be_closing) {
                 return None;
             }
         }

@@ -116,7 +116,7 @@ impl Walk {
 fn may_start_scalar(text: &str, at: usize, scalars: &Scalars) -> bool {
     let bytes = text.as_bytes();
     let is_inside_word = at > 0 && (bytes[at - 1].is_ascii_alphanumeric() || bytes[at - 1] == b'_');
-    if is_inside_word {
+    if is_inside_word && !bytes[..at].ends_with(STRIPPED_FINAL.as_bytes()) {
         return false;
     }
     match bytes[at] {
