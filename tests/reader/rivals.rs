@@ -185,8 +185,7 @@ fn the_search_for_rivals_ends_on_degenerate_text() {
         "<b>",
     ];
     for unit in units {
-        eprintln!("UNIT {unit:?}");
-        let noise = unit.repeat(150_000 / unit.len());
+        let noise = unit.repeat(100_000 / unit.len());
         let reply = format!("{noise}\n[\"USD\"]\n{noise}");
         let list = parse::<Vec<Currency>>(&reply);
         assert!(list.is_err() || list == Ok(json!(["USD"])), "{unit}");

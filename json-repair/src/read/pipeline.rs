@@ -25,8 +25,8 @@ pub(super) struct Pipeline<'a, T> {
 /// A checked value.
 pub(super) struct Located<T> {
     pub value: T,
-    /// Where it is in the reply, if it is JSON there.
-    pub span: Option<Range<usize>>,
+    /// Where it is in the reply.
+    pub span: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,7 +57,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
                 Ok(value) if self.is_settled(aligner) => {
                     return Ok(Located {
                         value,
-                        span: Some(0..text.len()),
+                        span: 0..text.len(),
                     });
                 }
                 Ok(_) => {}
@@ -69,7 +69,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
     }
 
     /// Whether the value that was just built is the whole reply, and leaves nothing to look into.
-    #[inline]
+    #[inline(always)]
     fn is_settled(&self, aligner: &Aligner) -> bool {
         let scan = &aligner.scan;
         scan.pos == scan.text.len()
@@ -109,7 +109,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         }
         Ok(Located {
             value: value.ok_or_else(explain::no_keys)?,
-            span: Some(answer.value..answer.span.end),
+            span: answer.value..answer.span.end,
         })
     }
 
@@ -130,7 +130,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         aligner.scan.fixes = again.scan.fixes.map(|fixes| rewrite.original_fixes(fixes));
         match outcome {
             Ok(located) => Ok(Located {
-                span: None,
+                span: rewrite.span.clone(),
                 ..located
             }),
             Err(error) if error.layer() >= Layer::Shape => Err(explain::without_answer(&error)),

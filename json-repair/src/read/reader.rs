@@ -47,8 +47,8 @@ pub struct Read<T> {
 pub(crate) struct Assessment<T> {
     pub result: Result<T, ParseError>,
     pub fixes: Vec<Fix>,
-    /// Where the value is in the text. It is `None` if there is none, or if it is not JSON as it
-    /// stands, as JSON Lines are not.
+    /// Where the value is in the text. A bare choice, JSON Lines and escaped JSON are not one JSON
+    /// value there, so they have a range only if they passed every check.
     pub answer: Option<Range<usize>>,
 }
 
@@ -144,7 +144,7 @@ impl<T: DeserializeOwned> Assessment<T> {
         aligner.scan.fixes = Some(Vec::new());
         let outcome = pipeline.run(&mut aligner);
         let answer = match &outcome {
-            Ok(located) => located.span.clone(),
+            Ok(located) => Some(located.span.clone()),
             Err(error) => error.answer(),
         };
         Self {

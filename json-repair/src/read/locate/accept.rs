@@ -33,8 +33,10 @@ impl Search<'_, '_> {
     /// Takes `found` as the answer or compares it with the answer, and gives where to go on.
     #[inline]
     pub(super) fn accept(&mut self, mut found: Answer) -> Result<usize, TextFlaw> {
-        let context = Context::new(self.before(found.span.start), &self.text[found.span.end..]);
-        if !context.is_fenced() {
+        let before = self.before(found.span.start);
+        let after = &self.text[found.span.end..];
+        if !context::is_fenced(before, after) {
+            let context = Context::new(before, after);
             if context.is_alternative() {
                 return self.alternative(&found);
             }

@@ -28,13 +28,6 @@ impl<'t> Context<'t> {
         }
     }
 
-    /// Whether the value fills a fenced block, which rules out that it is a piece.
-    #[inline]
-    pub fn is_fenced(&self) -> bool {
-        self.after.starts_with("```")
-            && (self.before.ends_with("```json") || self.before.ends_with("```"))
-    }
-
     /// Whether the value is a member or an item of something broken. `open` is the innermost
     /// bracket that the prose left open.
     pub fn is_inner_part(&self, open: Option<u8>, forms: &RootForms) -> bool {
@@ -90,6 +83,12 @@ impl<'t> Context<'t> {
             || self.after.starts_with('…')
             || is_omission_comment(self.after)
     }
+}
+
+/// Whether a value fills a fenced block, which rules out that it is a piece.
+#[inline]
+pub(super) fn is_fenced(before: &str, after: &str) -> bool {
+    after.starts_with("\n```") && (before.ends_with("```json\n") || before.ends_with("```\n"))
 }
 
 /// Whether `text` ends with a quoted key that starts the line or follows a comma, as a member does.

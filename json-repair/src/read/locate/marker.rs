@@ -70,6 +70,9 @@ const BLOCKS: [Block; 12] = [
     },
 ];
 
+/// The first letters of the openers in [`BLOCKS`] that are plain words.
+const OPENING_INITIALS: [char; 2] = ['a', 'H'];
+
 /// Special tokens that frame a turn, an answer or a tool call. Where one starts with another, the
 /// longer comes first.
 const FRAMING: &[&str] = &[
@@ -250,7 +253,7 @@ impl<'t> Marker<'t> {
     /// The plain words with which `reply` opens a reasoning block.
     #[inline]
     pub fn opening_words(reply: &'t str) -> Option<Self> {
-        if !reply.starts_with(['a', 'H']) {
+        if !reply.starts_with(OPENING_INITIALS) {
             return None;
         }
         let marker = Self::reasoning_opener(reply)?;
@@ -353,6 +356,12 @@ pub(super) fn may_become_marker(text: &str) -> bool {
     is_unfinished
         || may_become_opener(text)
         || others.any(|marker| marker.len() > text.len() && marker.starts_with(text))
+}
+
+/// Whether a reply that starts with `c` plainly has no [`Marker::opening_words`].
+#[inline]
+pub(super) fn starts_no_opening_words(c: char) -> bool {
+    c.is_ascii_graphic() && !OPENING_INITIALS.contains(&c)
 }
 
 /// Whether `text` is no more than the start of something that opens a reasoning block.

@@ -9,6 +9,9 @@ use crate::read::root_forms::RootForms;
 use crate::read::scan::{Scanner, TextFlaw, is_space};
 use crate::shape::quoted;
 
+/// How far into a bracket its first quote is looked for, so that the search stays linear.
+const LOOK_AHEAD: usize = 64;
+
 /// A piece of the reply, and the JSON that it means.
 pub(in crate::read) struct Rewrite {
     pub span: Range<usize>,
@@ -91,13 +94,13 @@ pub(super) fn following_objects(scan: &Scanner, mut end: usize) -> (Vec<usize>, 
 
 /// Whether the first key or item of the bracket that starts `text` has a backslash before its quote.
 pub(super) fn has_escaped_quotes(text: &str) -> bool {
-    let mut rest = text;
+    let mut rest = &text.as_bytes()[..text.len().min(LOOK_AHEAD)];
     loop {
-        rest = rest.trim_start_matches(|c| matches!(c, '{' | '[') || is_space(c));
-        match rest.strip_prefix(r"\n") {
-            Some(after) => rest = after,
-            None => return rest.starts_with("\\\""),
-        }
+        rest = match rest {
+            [b'{' | b'[' | b' ' | b'\t'..=b'\r', after @ ..] => after,
+            [b'\\', b'n' | b'r' | b't', after @ ..] => after,
+            _ => return rest.starts_with(b"\\\""),
+        };
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) const EQUAL_ITEMS: FlawKind = FlawKind::Syntax(
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
     AnyAnswer,
-    /// Only a scalar, or an answer that is all numbers. This is for what fits only because the type
+    /// Only a scalar, or a list of text that is all numbers. This is for what fits only because the type
     /// takes nearly anything, as the citation `[1]` fits a list of strings.
     PlainAnswers,
 }
@@ -91,7 +91,8 @@ impl Search<'_, '_> {
             return Ok(());
         };
         let json = &self.text[answer.value..answer.span.end];
-        let is_plain = !json.starts_with(['{', '[']) || !json.contains(char::is_alphabetic);
+        let is_all_numbers = !self.forms.is_free && !json.contains(char::is_alphabetic);
+        let is_plain = is_all_numbers || !json.starts_with(['{', '[']);
         let mut rivals = mentions.any_answer.0.to_vec();
         if is_plain {
             rivals.extend(mentions.plain_answers.0);

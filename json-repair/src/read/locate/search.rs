@@ -74,17 +74,22 @@ pub(in crate::read) enum FirstStep {
 }
 
 impl FirstStep {
-    #[inline]
+    #[inline(always)]
     pub fn for_reply(shape: &Shape, reply: &str) -> Self {
         let forms = RootForms::of(shape);
         // A schema has a title and a description, and its other keys would pass as extra ones.
-        let may_be_schema = forms.allows_extra_keys && reply.contains("properties");
+        let may_be_schema = forms.allows_extra_keys && mentions_properties(reply);
         if shape.wrapped || forms.ignores_keys || may_be_schema {
             Self::Survey
         } else {
             Self::Build
         }
     }
+}
+
+#[cold]
+fn mentions_properties(reply: &str) -> bool {
+    reply.contains("properties")
 }
 
 /// What has been found since the start of the reply, or since the end of its reasoning.

@@ -47,6 +47,7 @@ impl Walk {
             return (from, Landmark::Bracket);
         }
         if from == 0
+            && !text.starts_with(marker::starts_no_opening_words)
             && let Some(opening) = self.opening(text)
         {
             return opening;

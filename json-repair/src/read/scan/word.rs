@@ -52,6 +52,12 @@ impl Scanner<'_> {
         self.text.len() - after.len()
     }
 
+    /// Whether the word at the cursor is `null`, in any spelling.
+    #[cold]
+    pub fn at_null(&self) -> bool {
+        Literal::named(&self.text[self.pos..self.word_end()]) == Some(Literal::Null)
+    }
+
     /// Reads `true`, `false` or `null`. Anything else that is no string, number or bracket fails here.
     #[inline]
     pub fn literal(&mut self) -> Result<Literal, ScanFailed> {
