@@ -122,9 +122,6 @@ pub fn sloppy(rng: &mut Rng, value: &Value) -> String {
         Value::String(text) => string(rng, text),
         Value::Array(items) => {
             let items: Vec<_> = items.iter().map(|item| sloppy(rng, item)).collect();
-            if items.len() > 1 && rng.bool() {
-                return format!("({})", items.join(", "));
-            }
             entries(rng, '[', items, ']')
         }
         Value::Object(members) => {
@@ -136,12 +133,23 @@ pub fn sloppy(rng: &mut Rng, value: &Value) -> String {
                 } else {
                     string(rng, key)
                 };
-                format!("{key}{}:{}{}", gap(rng), gap(rng), sloppy(rng, value))
+                format!("{key}{}:{}{}", gap(rng), gap(rng), member_value(rng, value))
             };
             let members = members.iter().map(member).collect();
             entries(rng, '{', members, '}')
         }
         plain => plain.to_string(),
+    }
+}
+
+/// A list may be a tuple here, where no missing comma can come before it.
+fn member_value(rng: &mut Rng, value: &Value) -> String {
+    match value {
+        Value::Array(items) if items.len() > 1 && rng.bool() => {
+            let items: Vec<_> = items.iter().map(|item| sloppy(rng, item)).collect();
+            format!("({})", items.join(", "))
+        }
+        _ => sloppy(rng, value),
     }
 }
 
