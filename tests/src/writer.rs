@@ -142,10 +142,11 @@ pub fn sloppy(rng: &mut Rng, value: &Value) -> String {
     }
 }
 
-/// A list may be a tuple here, where no missing comma can come before it.
+/// A list may be a tuple here, where no missing comma can come before it. It is a short one, since
+/// a stream may not get round to showing a long one before the reply ends.
 fn member_value(rng: &mut Rng, value: &Value) -> String {
     match value {
-        Value::Array(items) if items.len() > 1 && rng.bool() => {
+        Value::Array(items) if items.len() > 1 && value.to_string().len() < 60 && rng.bool() => {
             let items: Vec<_> = items.iter().map(|item| sloppy(rng, item)).collect();
             format!("({})", items.join(", "))
         }

@@ -278,6 +278,10 @@ fn read_finished(aligner: &mut Aligner, node: Expected, start: usize) -> Option<
 /// The variant that the object at `start` is, or `tagged` itself if it names none. It fails until
 /// the tag has come. The cursor stays.
 fn variant(aligner: &mut Aligner, tagged: Expected, start: usize) -> Result<Expected, ScanFailed> {
+    // What follows a quote decides whether it ends the tag's name.
+    if aligner.scan.text.ends_with('"') {
+        return Err(ScanFailed);
+    }
     let shape = aligner.shape;
     let inside = aligner.scan.mark();
     aligner.scan.pos = start;
