@@ -143,6 +143,7 @@ impl<T: Shaped + DeserializeOwned> LlmOutput for T {}
 #[doc = include_str!("../../docs/reading.md")]
 #[doc = include_str!("../../docs/streams-and-bulk.md")]
 #[doc = include_str!("../../docs/testing.md")]
+#[doc = include_str!("../../docs/your-own-model.md")]
 struct Manual;
 
 /// What the derive's output uses.
