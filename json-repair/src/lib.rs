@@ -73,7 +73,7 @@ use shape::shape_of;
 /// | field | `min`, `max`; `min_len`, `max_len` | inclusive bounds; characters or items |
 /// | field | `pattern = "…"`, `email`, `url`, `unique` | as in JSON Schema, and enforced |
 /// | field | `each(…)` | the rules inside apply to every item or map value |
-/// | field | `verbatim` | the text must occur in the source, white space aside |
+/// | field | `verbatim` | the source has these words, or this number or date in any spelling |
 /// | field | `schemars` | take the shape from the type's `schemars::JsonSchema` |
 /// | field, variant, type | `wire = Type` | what serde reads before it converts, as under `with` |
 /// | field, type | `validate = path` | your `fn(&T) -> Result<(), impl Display>` |

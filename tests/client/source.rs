@@ -99,3 +99,102 @@ fn any_run_of_whole_words_is_found_and_nothing_that_the_text_lacks() {
         );
     }
 }
+
+#[derive(Deserialize, LlmOutput)]
+struct Said<T>(#[llm(verbatim)] T);
+
+fn says<T: LlmOutput>(source: &str, json: &str) -> bool {
+    let read = Reader::new().read_with_source::<Said<T>>(json, source);
+    read.map(|read| read.value.0).is_ok()
+}
+
+#[test]
+fn a_number_is_found_in_any_spelling() {
+    for (source, present, absent) in [
+        (
+            "1.262,50 €",
+            &["1262.5"][..],
+            &["1.262", "262.5", "50", "126250"][..],
+        ),
+        (
+            "$1,262.50 or 1'000 or 1,00,000",
+            &["1262.5", "1000", "100000"],
+            &["262.5", "1"],
+        ),
+        ("1,250", &["1250", "1.25"], &["250", "1"]),
+        ("2 500 lamps", &["2500", "2", "500"], &["25"]),
+        (
+            "RM28.70, 0.500 kg, .75",
+            &["28.7", "0.5", "0.75"],
+            &["28", "500", "75"],
+        ),
+        (
+            "owed -500, -$7 and (12)",
+            &["-500", "-7", "-12", "12"],
+            &["500", "7"],
+        ),
+        (
+            "PO-310, 10-20, on 25.09.2017",
+            &["310", "20", "9", "2017"],
+            &["-310", "-20", "25.09"],
+        ),
+        (
+            "15% of 1.5k, or 2 million",
+            &["15", "0.15", "1500", "2000000"],
+            &["150", "1000000"],
+        ),
+        (
+            "twenty-one, two dozen, a hundred and five",
+            &["21", "24", "105"],
+            &["20", "1", "5"],
+        ),
+        ("two three", &["2", "3"], &["5"]),
+        ("٤٢ و １２", &["42", "12"], &["4"]),
+    ] {
+        for number in present {
+            assert!(says::<f64>(source, number), "{number} is in {source:?}");
+        }
+        for number in absent {
+            assert!(
+                !says::<f64>(source, number),
+                "{number} is not in {source:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_date_or_time_is_found_in_any_spelling() {
+    use jiff::civil::{Date, DateTime, Time};
+    for source in [
+        "2026-03-25",
+        "25/03/2026",
+        "3/25/26",
+        "25.03.2026",
+        "the 25th of March, 2026",
+        "Mar. 25, 2026",
+        "25-MAR-26",
+        "25 de marzo de 2026",
+        "25. März 2026",
+        "2026年3月25日",
+        "20260325",
+        "#0001 25/03/2026 13:30-R",
+        "March 25",
+    ] {
+        assert!(says::<Date>(source, r#""2026-03-25""#), "{source}");
+        assert!(
+            !says::<Date>(source, r#""2026-03-02""#) && !says::<Date>(source, r#""2026-05-25""#),
+            "{source}"
+        );
+    }
+    assert!(!says::<Date>("25 March 2025", r#""2026-03-25""#));
+    assert!(
+        says::<Time>("at 2:30 p.m.", r#""14:30:00""#)
+            && !says::<Time>("at 2:30 p.m.", r#""02:30:00""#)
+    );
+    let meeting = r#""2026-03-25T14:00:00""#;
+    assert!(
+        says::<DateTime>("25 March 2026 at 2pm", meeting)
+            && !says::<DateTime>("25 March 2026 at 3pm", meeting)
+    );
+}

@@ -357,14 +357,11 @@ async fn json_inside_a_string_is_not_taken_for_text() {
     }
     let client = |value| Client::new(Strict(value));
     let encoded = client(json!(r#"{"a": 1}"#));
-    let error = Argument::extract(&encoded, "text").await.unwrap_err();
-    assert!(
-        error.to_string().contains("text or the JSON inside it"),
-        "{error}"
-    );
+    let argument = Argument::extract(&encoded, "text").await.unwrap();
+    assert_eq!(argument, Argument::Json(json!({"a": 1})));
     let count = Count::extract(&encoded, "text").await.unwrap();
     assert_eq!(count, Count::Json(json!({"a": 1})));
 
-    let text = Argument::extract(&client(json!("plain")), "text").await;
+    let text = Argument::extract(&client(json!(r#""plain""#)), "text").await;
     assert_eq!(text.unwrap(), Argument::Text("plain".into()));
 }

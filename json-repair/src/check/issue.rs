@@ -137,6 +137,12 @@ pub struct Issue {
 }
 
 impl Issue {
+    /// An issue that you found at `path`, such as `"lines[2].quantity"`, or `""` for the whole value.
+    /// The message goes to the model.
+    pub fn custom(path: impl Into<Path>, message: impl Into<String>) -> Self {
+        Self::new(path.into(), message, IssueKind::Custom)
+    }
+
     pub(crate) fn new(path: Path, message: impl Into<String>, kind: IssueKind) -> Self {
         Self {
             path,

@@ -84,7 +84,9 @@ fn opening(
     let system = prompt::system(shape, instructions, !support.shows_schema);
     let mut messages = vec![Message::new(Role::System, system)];
     for example in &input.examples {
-        let lowered = Tree::of_json(&example.json).map(|value| value.lowered(shape).to_string());
+        let lowered = shape.reply_giving(&example.json);
+        // Models copy the layout, and every space in it costs tokens.
+        let lowered = lowered.and_then(|json| Some(Tree::of_json(&json)?.to_string()));
         messages.push(Message::new(
             Role::User,
             prompt::first(&example.text, shape, support.mode),

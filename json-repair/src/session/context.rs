@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ask::Ask;
 use super::draft::Draft;
-use super::faithful::Facts;
+use super::facts::Facts;
 use super::parts::Question;
 use crate::check::Witness;
 use crate::read::{Assessment, Reader, Tree};

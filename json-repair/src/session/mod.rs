@@ -9,6 +9,7 @@ mod compose;
 mod context;
 mod draft;
 mod error;
+mod facts;
 mod faithful;
 mod input;
 mod judge;
@@ -20,7 +21,6 @@ mod prompt;
 mod repetition;
 mod report;
 mod settings;
-mod temp;
 mod typed;
 
 pub(crate) use context::ReadAs;

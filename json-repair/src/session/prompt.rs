@@ -6,7 +6,7 @@ use super::parts::{Part, Question, WayOut};
 use crate::check::{Issue, IssueKind};
 use crate::model::Mode;
 use crate::shape::blueprint::Template;
-use crate::shape::{Node, NoneAs, Segment, Shape, quoted};
+use crate::shape::{Kind, Node, NoneAs, Segment, Shape, quoted};
 
 /// The repair template that the derive generates for the type of this name.
 #[doc(hidden)]
@@ -31,20 +31,34 @@ pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: boo
         (None, Some(item)) => format!("every {item}"),
         (name, _) => format!("the {}", name.unwrap_or("data")),
     };
-    // Where none is among the choices, pointing it out makes a small model pick it too often.
-    let is_null = shape.writes_none_as(NoneAs::Null) && !shape.writes_none_as(NoneAs::Choice);
-    let none = if is_null {
-        " Use null if the text does not say."
-    } else {
-        ""
-    };
+    let none = about_none(shape);
     let task = format!("Extract {what} as one line of JSON.{none}");
     let (summary, sketch) = if with_sketch {
-        (shape.summary(), shape.sketch())
+        (summary(shape), shape.sketch())
     } else {
         (String::new(), "")
     };
     lines([&task, &summary, sketch, instructions.unwrap_or_default()])
+}
+
+/// How to write a value that the text lacks.
+fn about_none(shape: &Shape) -> &'static str {
+    if shape.leaves_out_none() {
+        return " Leave out what the text does not say.";
+    }
+    // Where none is among the choices, pointing it out makes a small model pick it too often.
+    if shape.writes_none_as(NoneAs::Null) && !shape.writes_none_as(NoneAs::Choice) {
+        return " Use null if the text does not say.";
+    }
+    ""
+}
+
+/// The type's own description and examples.
+fn summary(shape: &Shape) -> String {
+    let subject = shape.subject();
+    shape
+        .notes_in_words(subject, &shape[subject].notes)
+        .join("; ")
 }
 
 pub(super) fn repair_system(instructions: Option<&str>) -> String {
@@ -181,7 +195,7 @@ fn about_part(part: &Part, asked: &Shape) -> String {
     } else {
         format!("{}, as {key}", part.path)
     };
-    let form = asked.field_in_words(part.key.wire());
+    let form = field_in_words(asked, part.key.wire());
     let removal = match &part.way_out {
         WayOut::Remove(path) if matches!(path.segments().last(), Some(Segment::Index(_))) => {
             format!(" If the text has no such item, null removes {path}.")
@@ -189,6 +203,31 @@ fn about_part(part: &Part, asked: &Shape) -> String {
         _ => String::new(),
     };
     format!("What is {subject}? It must be {form}.{removal}\n")
+}
+
+/// What the field `key` of the object `shape` must be, as the end of a sentence.
+fn field_in_words(shape: &Shape, key: &str) -> String {
+    let Kind::Object(object) = &shape[shape.root].kind else {
+        return shape.sketch().to_owned();
+    };
+    let Some(field) = object.field(key) else {
+        return String::new();
+    };
+    let (id, none) = match shape[field.node].kind {
+        Kind::Option(inner, NoneAs::Null) => (inner, "null if the text does not say, or else "),
+        _ => (field.node, ""),
+    };
+    let form = if shape.present(id).is_choice() {
+        format!("{none}one of {}", shape.choices_in_words(id))
+    } else {
+        format!("{none}{}", shape.sketch_of(id))
+    };
+    let notes = shape.notes_in_words(id, &field.notes);
+    if notes.is_empty() {
+        form
+    } else {
+        format!("{form} ({})", notes.join("; "))
+    }
 }
 
 /// Added to a request that would otherwise be the same as an earlier one, and so buy the same reply.

@@ -34,7 +34,6 @@ pub(crate) enum Form<'a> {
 
 impl Broken<'_> {
     /// Whether the fault is in the type or the call, so that no other reply would do better.
-    #[allow(dead_code, reason = "the reader's log decides an issue's kind")]
     pub fn is_uncheckable(self) -> bool {
         matches!(
             self,

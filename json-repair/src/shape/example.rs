@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 
 use super::broken::Measure;
-use super::graph::{NO_CHOICE, Shape};
+use super::graph::{NO_CHOICE, ROOT_KEY, Shape};
 use super::json::{by_position, quoted, spaced_array, spaced_object};
 use super::node::{Absent, Kind, Node, NodeId, NoneAs, Object, Rest, Variant};
 use super::notes::Notes;
 use super::number::Exact;
 
 /// A type can be its own variant, so that a walk goes deeper without using up any JSON.
-const MOST_STEPS: usize = 32;
+const MOST_STEPS: usize = 128;
 
 type RawMembers<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -58,6 +58,16 @@ impl Shape {
             as_json.or_else(|| self.in_dialect(id, &quoted(example)))
         });
         written.collect()
+    }
+
+    /// The reply that gives `json`, a value of the whole type as serde has it.
+    pub fn reply_giving(&self, json: &str) -> Option<String> {
+        let value = self.in_dialect(self.root, json)?;
+        Some(if self.wrapped {
+            spaced_object([(ROOT_KEY, value)])
+        } else {
+            value
+        })
     }
 
     /// Rewrites `json`, a value of the node as serde has it. `None` if it does not fit or breaks a rule.

@@ -120,3 +120,21 @@ fn separates_words(before: char, c: char, after: char) -> bool {
         _ => false,
     }
 }
+
+/// Whether `key` has nearly the same letters as `name`. A short name resembles too much to say so.
+pub(crate) fn resembles(key: &str, name: &str) -> bool {
+    if key.len() >= 64 || name.len() <= 3 {
+        return false;
+    }
+    let mut lacking: Vec<char> = fold(name).chars().collect();
+    let mut extra = 0;
+    for letter in fold(key).chars() {
+        match lacking.iter().position(|other| *other == letter) {
+            Some(index) => {
+                lacking.swap_remove(index);
+            }
+            None => extra += 1,
+        }
+    }
+    extra + lacking.len() <= 2
+}

@@ -175,7 +175,7 @@ impl Object {
     }
 
     /// The field whose wire name is `key`.
-    pub(super) fn field(&self, key: &str) -> Option<&Field> {
+    pub fn field(&self, key: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.name.wire() == key)
     }
 }

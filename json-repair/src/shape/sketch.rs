@@ -50,35 +50,6 @@ impl Shape {
             _ => self.root,
         }
     }
-
-    /// What the root's field `key` must be, as the end of a sentence.
-    pub fn field_in_words(&self, key: &str) -> String {
-        let Kind::Object(object) = &self[self.root].kind else {
-            return self.sketch().to_owned();
-        };
-        let Some(field) = object.field(key) else {
-            return String::new();
-        };
-        let (id, none) = match self[field.node].kind {
-            Kind::Option(inner, NoneAs::Null) => (inner, "null if the text does not say, or else "),
-            _ => (field.node, ""),
-        };
-        let form = if self.present(id).is_choice() {
-            format!("{none}one of {}", self.choices_in_words(id))
-        } else {
-            format!("{none}{}", self.sketch_of(id))
-        };
-        Sketch::plain(form)
-            .noted(self.notes_in_words(id, &field.notes))
-            .finish()
-    }
-
-    /// The root type's own description and examples.
-    pub fn summary(&self) -> String {
-        let subject = self.subject();
-        self.notes_in_words(subject, &self[subject].notes)
-            .join("; ")
-    }
 }
 
 fn told(notes: &Notes, examples: &[String]) -> Vec<String> {

@@ -39,6 +39,10 @@ impl Source {
         }
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn has_attachments(&self) -> bool {
         self.has_attachments
     }

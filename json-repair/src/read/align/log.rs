@@ -91,6 +91,7 @@ impl Log {
 
 fn kind_of(rule: &Broken) -> IssueKind {
     match rule {
+        _ if rule.is_uncheckable() => IssueKind::Uncheckable,
         Broken::NoSource | Broken::SourceIsAttached => IssueKind::Uncheckable,
         Broken::OneOf(_) => IssueKind::Choice,
         Broken::Blank => IssueKind::Missing,

@@ -3,12 +3,13 @@
 use super::duplicates::KnownKeys;
 use super::scalar::{KeyAndNode, Scalar};
 use super::tables::FieldEntry;
-use super::wording::{expected_keys, resembles};
+use super::wording::expected_keys;
 use super::{AlignError, Aligner};
 use crate::check::{IssueKind, excerpt};
 use crate::read::fix::FixKind;
 use crate::read::scan::Text;
 use crate::shape::name::Found;
+use crate::shape::name::resembles;
 use crate::shape::{Absent, Object, Rest};
 
 /// A place among the members of an object.

@@ -4,7 +4,6 @@ use super::text::names;
 use crate::check::excerpt;
 use crate::check::rule::one_of;
 use crate::read::scan::Scanner;
-use crate::shape::name::fold;
 use crate::shape::{Kind, Node, Object, Shape};
 
 /// What a node wants, in a few words.
@@ -77,22 +76,4 @@ pub(super) fn written(text: &str, at: usize) -> String {
         window = &window[..scan.pos];
     }
     excerpt(window)
-}
-
-/// Whether `key` has nearly the same letters as `name`. A short name resembles too much to say so.
-pub(super) fn resembles(key: &str, name: &str) -> bool {
-    if key.len() >= 64 || name.len() <= 3 {
-        return false;
-    }
-    let mut lacking: Vec<char> = fold(name).chars().collect();
-    let mut extra = 0;
-    for letter in fold(key).chars() {
-        match lacking.iter().position(|other| *other == letter) {
-            Some(index) => {
-                lacking.swap_remove(index);
-            }
-            None => extra += 1,
-        }
-    }
-    extra + lacking.len() <= 2
 }

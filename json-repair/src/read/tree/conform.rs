@@ -29,7 +29,7 @@ impl Tree {
     }
 
     /// The variant of the enum `id` that this is.
-    pub(super) fn variant(&self, shape: &Shape, id: NodeId, is_strict: bool) -> Option<NodeId> {
+    fn variant(&self, shape: &Shape, id: NodeId, is_strict: bool) -> Option<NodeId> {
         let json = self.to_string();
         let mut aligner = Aligner::new(scanner(&json), shape, None, is_strict);
         let variant = aligner.variant_at(&shape[id])?;

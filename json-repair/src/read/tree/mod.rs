@@ -2,7 +2,6 @@
 //! type. Repairs take answers apart and compare them in this form.
 
 mod conform;
-mod lower;
 mod parse;
 
 use std::fmt;

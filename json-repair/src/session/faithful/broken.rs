@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::breach::{Breach, Motive, shown};
-use super::facts::{Facts, says};
 use crate::check::{Issue, IssueKind};
 use crate::read::Tree;
+use crate::session::facts::{Facts, says};
 use crate::source::{Source, folded_words};
 
 /// The keys and the other words of something like JSON, each with how often it comes.

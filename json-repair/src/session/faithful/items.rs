@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::breach::{Motive, shown};
-use super::facts::{Facts, Meaning};
 use super::values::{Comparison, Cover};
 use crate::check::IssueKind;
 use crate::read::{Content, Tree};
+use crate::session::facts::{Facts, Meaning};
 use crate::shape::{Segment, hash};
 
 /// Past this many pairs of changed items, they are matched by their order alone.

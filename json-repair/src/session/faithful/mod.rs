@@ -5,11 +5,9 @@
 
 mod breach;
 mod broken;
-mod facts;
 mod items;
 mod values;
 
 pub(super) use breach::{Breach, Motive};
 pub(super) use broken::{compare_with_broken, compare_with_prose};
-pub(super) use facts::Facts;
 pub(super) use values::Comparison;

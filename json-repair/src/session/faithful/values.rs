@@ -4,9 +4,10 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::breach::{Breach, Motive, shown};
-use super::facts::{Facts, Meaning, is_prose, is_respelling, says};
 use crate::check::{Issue, IssueKind};
 use crate::read::{Content, Tree};
+use crate::session::facts::{Facts, Meaning, is_prose, is_respelling, says};
+use crate::shape::name::resembles;
 use crate::shape::{Kind, Segment};
 use crate::source::Source;
 
@@ -420,23 +421,4 @@ fn words_of(tree: &Tree) -> String {
         _ => format!("{leaf}\n"),
     };
     tree.leaves().map(line).collect()
-}
-
-// TEMP
-use crate::shape::name::fold;
-fn resembles(key: &str, name: &str) -> bool {
-    if key.len() >= 64 || name.len() <= 3 {
-        return false;
-    }
-    let mut lacking: Vec<char> = fold(name).chars().collect();
-    let mut extra = 0;
-    for letter in fold(key).chars() {
-        match lacking.iter().position(|other| *other == letter) {
-            Some(index) => {
-                lacking.swap_remove(index);
-            }
-            None => extra += 1,
-        }
-    }
-    extra + lacking.len() <= 2
 }

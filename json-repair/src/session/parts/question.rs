@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::check::{Issue, IssueKind, ParseError};
 use crate::read::{Content, Tree};
-use crate::session::faithful::Facts;
+use crate::session::facts::Facts;
 use crate::shape::name::Name;
 use crate::shape::{
     Absent, Field, Kind, Node, NodeId, NoneAs, Notes, Object, Path, Rest, Segment, Shape,

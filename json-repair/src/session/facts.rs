@@ -8,7 +8,7 @@ use crate::shape::{Kind, Shape};
 use crate::source::{Source, folded_words, units};
 
 #[derive(Clone, Copy)]
-pub(in crate::session) struct Facts<'a> {
+pub(super) struct Facts<'a> {
     pub shape: &'a Shape,
     pub source: Option<&'a Source>,
 }
