@@ -101,6 +101,11 @@ impl Sum {
 
 /// The number that starts at the atom `first`, and its last atom.
 pub(super) fn read(atoms: Atoms, first: usize) -> Option<(u64, usize)> {
+    // In "2 million" the word belongs to the digits.
+    let follows_digits = first > 0 && atoms.get(first - 1, Class::Digits).is_some();
+    if follows_digits && matches!(word_at(atoms, first)?, Word::Multiplies(_)) {
+        return None;
+    }
     let empty = Sum {
         thousands: 0,
         rest: 0,
