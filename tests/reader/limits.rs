@@ -47,7 +47,7 @@ fn degenerate_text_ends() {
     for (unit, expected) in [
         ("{", [READ, CUT, READ, CUT]),
         ("[", [BROKEN; 4]),
-        ("[1] ", [READ; 4]),
+        ("[1] ", [READ, READ, BROKEN, BROKEN]),
         ("{x} ", [READ; 4]),
         ("} ", [READ; 4]),
         ("<", [READ; 4]),

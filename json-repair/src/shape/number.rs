@@ -15,7 +15,7 @@ pub(crate) struct Exact {
 impl Exact {
     /// `text` is a number as JSON writes it.
     pub fn parse(text: &str) -> Self {
-        let unsigned = text.trim_start_matches('-');
+        let unsigned = text.trim_start_matches(['-', '+']);
         let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let huge = if power.starts_with('-') {
             i32::MIN

@@ -166,7 +166,7 @@ impl<'a> Aligner<'a> {
             [b'n', b'u', b'l', b'l', after @ ..] | [b'N', b'o', b'n', b'e', after @ ..] => {
                 !after.first().is_some_and(u8::is_ascii_alphanumeric)
             }
-            _ => false,
+            _ => self.scan.at_null(),
         };
         if is_null {
             self.scan.literal()?;
