@@ -46,12 +46,22 @@ impl Place {
                     "allow_extra_keys",
                     "repair_prompt",
                     "crate",
+                    "day_first",
+                    "month_first",
                 ],
             ),
             Self::Variant => (&[], &["description", "example", "wire"]),
             Self::Field => (
                 RULES,
-                &["description", "example", "validate", "wire", "schemars"],
+                &[
+                    "description",
+                    "example",
+                    "validate",
+                    "wire",
+                    "schemars",
+                    "day_first",
+                    "month_first",
+                ],
             ),
             Self::Each => (RULES, &["validate"]),
         };
@@ -80,6 +90,8 @@ pub struct Attrs {
     pub examples: Vec<String>,
     pub wire: Option<Type>,
     pub schemars: Option<Span>,
+    pub day_first: Option<Span>,
+    pub month_first: Option<Span>,
     pub allow_extra_keys: bool,
     pub repair_prompt: Option<LitStr>,
     pub crate_path: Option<syn::Path>,
@@ -161,6 +173,8 @@ impl Attrs {
             "wire" => self.wire = Some(bare_or_quoted(meta)?),
             "crate" => self.crate_path = Some(bare_or_quoted(meta)?),
             "schemars" => self.schemars = Some(meta.path.span()),
+            "day_first" => self.day_first = Some(flag(&key, meta)?),
+            "month_first" => self.month_first = Some(flag(&key, meta)?),
             "allow_extra_keys" => self.allow_extra_keys = true,
             "repair_prompt" => self.repair_prompt = Some(meta.value()?.parse()?),
             _ => self.rules.push(Rule {
@@ -187,15 +201,25 @@ fn rule(errors: &Ctxt, key: &str, meta: &ParseNestedMeta) -> syn::Result<RuleKin
             meta.parse_nested_meta(|meta| inner.entry(errors, &meta, Place::Each, &mut seen))?;
             RuleKind::Each(Box::new(inner))
         }
-        _ if meta.input.peek(Token![=]) => {
-            return Err(meta.error(format!("`{key}` takes no value: write `{key}` alone")));
+        _ => {
+            flag(key, meta)?;
+            match key {
+                "non_empty" => RuleKind::NonEmpty,
+                "email" => RuleKind::Email,
+                "url" => RuleKind::Url,
+                "unique" => RuleKind::Unique,
+                _ => RuleKind::Verbatim,
+            }
         }
-        "non_empty" => RuleKind::NonEmpty,
-        "email" => RuleKind::Email,
-        "url" => RuleKind::Url,
-        "unique" => RuleKind::Unique,
-        _ => RuleKind::Verbatim,
     })
+}
+
+/// Where a key that takes no value stands.
+fn flag(key: &str, meta: &ParseNestedMeta) -> syn::Result<Span> {
+    if meta.input.peek(Token![=]) {
+        return Err(meta.error(format!("`{key}` takes no value: write `{key}` alone")));
+    }
+    Ok(meta.path.span())
 }
 
 fn bare_or_quoted<T: syn::parse::Parse>(meta: &ParseNestedMeta) -> syn::Result<T> {

@@ -26,6 +26,7 @@ pub fn misuse(errors: &Ctxt, model: &Type) {
     if let Some(template) = &model.attrs.repair_prompt {
         placeholders(errors, template);
     }
+    date_order(errors, &model.attrs);
     for variant in model.variants() {
         if let Some(function) = variant.serde.deserialize_with()
             && variant.is_read_by_field()
@@ -37,6 +38,7 @@ pub fn misuse(errors: &Ctxt, model: &Type) {
     for field in model.all_fields() {
         if read.iter().any(|other| std::ptr::eq(*other, field)) {
             wire_type(errors, field);
+            date_order(errors, &field.attrs);
             rules(errors, &field.attrs);
         } else {
             unread(errors, field);
@@ -48,6 +50,16 @@ const HIDDEN_WIRE_TYPE: &str = "`with` and `deserialize_with` hide what the mode
 
 fn fail(errors: &Ctxt, span: Span, message: impl std::fmt::Display) {
     errors.syn_error(syn::Error::new(span, message));
+}
+
+fn date_order(errors: &Ctxt, attrs: &Attrs) {
+    if let (Some(_), Some(span)) = (attrs.day_first, attrs.month_first) {
+        fail(
+            errors,
+            span,
+            "`day_first` and `month_first` contradict each other: keep one",
+        );
+    }
 }
 
 fn wire_type(errors: &Ctxt, field: &Field) {

@@ -33,7 +33,7 @@ pub use read::{Fix, FixKind, Read, Reader};
 pub use reqwest;
 #[doc(inline)]
 pub use session::{Attempt, Error, Extracted, Outcome, Purpose, Report};
-pub use shape::{Dialect, PartialOf, Path, Segment, Shaped};
+pub use shape::{DateOrder, Dialect, PartialOf, Path, Segment, Shaped};
 pub use source::{Attachment, Message, Role};
 
 use serde::de::DeserializeOwned;
@@ -74,6 +74,7 @@ use shape::shape_of;
 /// | field | `pattern = "…"`, `email`, `url`, `unique` | as in JSON Schema, and enforced |
 /// | field | `each(…)` | the rules inside apply to every item or map value |
 /// | field | `verbatim` | the source has these words, or this number or date in any spelling |
+/// | field, type | `day_first`, `month_first` | how a date such as `04/12/2017` is read |
 /// | field | `schemars` | take the shape from the type's `schemars::JsonSchema` |
 /// | field, variant, type | `wire = Type` | what serde reads before it converts, as under `with` |
 /// | field, type | `validate = path` | your `fn(&T) -> Result<(), impl Display>` |

@@ -2,6 +2,7 @@
 
 mod bulk;
 mod conservation;
+mod dates;
 mod examples;
 mod faithful;
 mod measuring;

@@ -13,6 +13,7 @@ use crate::model::{Body, Data, Field, Type, Variant};
 pub fn declared(model: &Type) -> TokenStream {
     let name = &model.serde.name().deserialize_name().value;
     let notes = notes(&model.attrs);
+    let marks = marks(&model.attrs).unwrap_or_else(|| quote!(__llm::Marks::NONE));
     let repair_prompt = match &model.attrs.repair_prompt {
         Some(template) => quote!(__llm::Template::Custom(#template)),
         None => quote!(__llm::Template::Generated(__llm::repair_prompt!(#name))),
@@ -27,6 +28,7 @@ pub fn declared(model: &Type) -> TokenStream {
         __llm::Blueprint::Declared(&__llm::Declared {
             name: #name,
             notes: #notes,
+            marks: #marks,
             repair_prompt: #repair_prompt,
             has_validator: #has_validator,
             allow_extra_keys: #allow_extra_keys,
@@ -142,6 +144,9 @@ fn field(model: &Type, field: &Field) -> TokenStream {
         let notes = notes(attrs);
         extras.push(quote!(notes: #notes));
     }
+    if let Some(marks) = marks(attrs) {
+        extras.push(quote!(marks: #marks));
+    }
     if !attrs.rules.is_empty() {
         let rules = rules::list(attrs);
         extras.push(quote!(rules: #rules));
@@ -194,6 +199,16 @@ fn default_value(model: &Type, field: &Field) -> Option<TokenStream> {
         (_, Default::Path(function)) => quote!(__llm::identity::<Self>(#function()).#member),
         (Default::None, Default::None) => return None,
     })
+}
+
+/// `None` if the item has none.
+fn marks(attrs: &Attrs) -> Option<TokenStream> {
+    let order = match (attrs.day_first, attrs.month_first) {
+        (Some(_), _) => quote!(DayFirst),
+        (_, Some(_)) => quote!(MonthFirst),
+        (None, None) => return None,
+    };
+    Some(quote!(__llm::Marks { date_order: __llm::Option::Some(__llm::DateOrder::#order) }))
 }
 
 fn notes(attrs: &Attrs) -> TokenStream {

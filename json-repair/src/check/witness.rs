@@ -1,4 +1,6 @@
-//! What `verbatim` asks of the source, which is for a later layer to answer.
+//! What a check asks of the source, which is for a later layer to answer.
+
+use crate::shape::spelling::Date;
 
 /// A value that is said to come from the source.
 #[derive(Clone, Copy, Debug)]
@@ -22,4 +24,7 @@ pub(crate) enum Testimony {
 /// The source, as far as a check needs it.
 pub(crate) trait Witness {
     fn says(&self, claim: Claim) -> Testimony;
+
+    /// Each piece of the source that can be read as `date`.
+    fn spellings_of(&self, date: Date) -> Vec<&str>;
 }

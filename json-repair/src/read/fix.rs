@@ -83,6 +83,10 @@ pub enum FixKind {
     JsonLines,
     /// JSON with a backslash before each quote, but no string around it.
     EscapedJson,
+    /// A date in another spelling, such as `3 March 2026`.
+    DateSpelling,
+    /// A date that the model converted from the source against the stated order of day and month.
+    DateOrder,
 }
 
 impl FixKind {
@@ -119,6 +123,8 @@ impl FixKind {
             Self::Tuple => "a tuple for a list",
             Self::JsonLines => "objects without a list around them",
             Self::EscapedJson => "JSON with escaped quotes",
+            Self::DateSpelling => "a date in another spelling",
+            Self::DateOrder => "a date that was read in the wrong order",
         }
     }
 }

@@ -9,8 +9,8 @@ use super::explain::{self, Limits};
 use super::locate::{self, Answer, Build, FirstStep, Refusal, Rewrite};
 use super::scan::Scanner;
 use crate::check::{IssueKind, Layer, ParseError, Witness};
-use crate::shape::Shape;
 use crate::shape::validation::Finding;
+use crate::shape::{DateOrder, Shape};
 
 /// All that reading a reply as a `T` needs, but for the reply.
 pub(super) struct Pipeline<'a, T> {
@@ -19,6 +19,7 @@ pub(super) struct Pipeline<'a, T> {
     /// Runs the user's own checks on the built value.
     pub validate: fn(&T) -> Vec<Finding>,
     pub strict: bool,
+    pub date_order: Option<DateOrder>,
     pub limits: Limits,
 }
 
@@ -39,7 +40,9 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
     #[inline]
     pub fn aligner(&self, reply: &'a str) -> Aligner<'a> {
         let scan = Scanner::new(reply, self.limits.max_depth);
-        Aligner::new(scan, self.shape, self.source, self.strict)
+        let mut aligner = Aligner::new(scan, self.shape, self.source, self.strict);
+        aligner.date_order = self.date_order;
+        aligner
     }
 
     #[inline]

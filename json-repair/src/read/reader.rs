@@ -11,7 +11,7 @@ use super::pipeline::Pipeline;
 use crate::check::{ParseError, Witness};
 use crate::shape::shaped::Shaped;
 use crate::shape::validation::{Finding, findings};
-use crate::shape::{Shape, shape_of};
+use crate::shape::{DateOrder, Shape, shape_of};
 
 /// Reads replies, with settable limits. [`parse_reply`](crate::LlmOutput::parse_reply) is the short form.
 ///
@@ -31,6 +31,8 @@ pub struct Reader {
     pub(super) strict: bool,
     pub(super) max_bytes: usize,
     pub(super) max_depth: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) date_order: Option<DateOrder>,
 }
 
 /// A value, and what was fixed to get it.
@@ -65,6 +67,7 @@ impl Reader {
             strict: false,
             max_bytes: 16 << 20,
             max_depth: 128,
+            date_order: None,
         }
     }
 
@@ -81,6 +84,14 @@ impl Reader {
     /// Refuses deeper nesting. Each level takes stack, so a limit in the thousands needs a large one.
     pub const fn max_depth(self, max_depth: usize) -> Self {
         Self { max_depth, ..self }
+    }
+
+    /// How a date such as `04/12/2017` is read, where its field and its type do not say.
+    pub const fn date_order(self, order: DateOrder) -> Self {
+        Self {
+            date_order: Some(order),
+            ..self
+        }
     }
 
     /// Reads `reply` as a `T`.
@@ -130,6 +141,7 @@ impl Reader {
             source,
             validate,
             strict: self.strict,
+            date_order: self.date_order,
             limits: Limits {
                 max_bytes: self.max_bytes,
                 max_depth: self.max_depth,

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 pub use super::finding::Recheck;
 pub use super::format::Format;
+pub use super::spelling::DateOrder;
 
 /// A link to another type. It is a function so that a type can refer to itself.
 pub type TypeRef = fn() -> (TypeId, Blueprint);
@@ -55,10 +56,15 @@ pub enum Blueprint {
 impl Blueprint {
     /// Whether `test` holds for a declared type that this one is, or has at any depth.
     pub(super) fn reaches(self, test: impl Fn(&Declared) -> bool) -> bool {
+        self.has_part(|part| matches!(part, Self::Declared(declared) if test(declared)))
+    }
+
+    /// Whether `test` holds for this type, or for one that it has at any depth.
+    pub(super) fn has_part(self, test: impl Fn(Self) -> bool) -> bool {
         let mut seen = HashSet::new();
         let mut pending = vec![self];
         while let Some(blueprint) = pending.pop() {
-            if matches!(blueprint, Self::Declared(declared) if test(declared)) {
+            if test(blueprint) {
                 return true;
             }
             for part in blueprint.parts() {
@@ -87,6 +93,7 @@ impl Blueprint {
 pub struct Declared {
     pub name: &'static str,
     pub notes: Notes,
+    pub marks: Marks,
     pub repair_prompt: Template,
     pub has_validator: bool,
     pub allow_extra_keys: bool,
@@ -131,6 +138,16 @@ impl Notes {
             examples: &[],
         }
     }
+}
+
+/// The attributes of a type or field that hold for everything inside it.
+#[derive(Clone, Copy)]
+pub struct Marks {
+    pub date_order: Option<DateOrder>,
+}
+
+impl Marks {
+    pub const NONE: Self = Self { date_order: None };
 }
 
 pub enum Data {
@@ -183,6 +200,7 @@ pub struct FieldDecl {
     pub aliased: &'static [&'static str],
     pub ty: TypeRef,
     pub notes: Notes,
+    pub marks: Marks,
     pub rules: &'static [Rule],
     pub has_validator: bool,
     pub presence: Presence,
@@ -197,6 +215,7 @@ impl FieldDecl {
             aliased: &[],
             ty,
             notes: Notes::NONE,
+            marks: Marks::NONE,
             rules: &[],
             has_validator: false,
             presence: Presence::ByType,

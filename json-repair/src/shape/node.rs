@@ -5,6 +5,7 @@ use super::format::Format;
 use super::name::{self, Found, Label, Name};
 use super::notes::Notes;
 use super::rules::{Keyword, Rules};
+use super::spelling::Dated;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NodeId(pub usize);
@@ -200,6 +201,18 @@ impl Node {
     /// Whether it is one of some strings, as an enum or by `one_of`.
     pub fn is_choice(&self) -> bool {
         matches!(self.kind, Kind::Choice { .. }) || self.choices().is_some()
+    }
+
+    /// The format of a date, which is its type's or a schema's.
+    pub fn date_format(&self) -> Option<(&Format, Dated)> {
+        let formats = match &self.kind {
+            Kind::Text(Some(format)) => std::slice::from_ref(format),
+            Kind::Text(None) => &self.rules.as_ref()?.formats,
+            _ => return None,
+        };
+        formats
+            .iter()
+            .find_map(|format| Some((format, format.dated?)))
     }
 
     /// The node `inner` with a recheck. A union of one holds it, so that plain kinds never look for one.

@@ -10,6 +10,7 @@ use super::finding::Recheck;
 use super::format::{self, Format};
 use super::name::{Label, Name};
 use super::number::Bound;
+use super::spelling::DateOrder;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rules {
@@ -26,6 +27,8 @@ pub(crate) struct Rules {
     pub verbatim: bool,
     /// The node is a date or the like, which `verbatim` takes in any spelling.
     pub is_formatted: bool,
+    /// The order of day and month that the type states for this date.
+    pub date_order: Option<DateOrder>,
     pub recheck: Option<Recheck>,
 }
 

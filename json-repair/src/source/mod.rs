@@ -1,6 +1,5 @@
 //! The user's input: turns and attachments, and finding a value in a text.
 
-mod atoms;
 mod attachment;
 mod dates;
 mod message;
@@ -11,7 +10,7 @@ mod search;
 pub(crate) mod units;
 mod words;
 
-pub(crate) use atoms::folded_words;
+pub(crate) use crate::shape::spelling::atoms::folded_words;
 pub use attachment::Attachment;
 pub use message::{Message, Role};
 pub(crate) use search::Source;

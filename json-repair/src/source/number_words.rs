@@ -1,6 +1,6 @@
 //! Whole numbers that are written out in English, such as "twenty-one" or "two dozen".
 
-use super::atoms::{Atoms, Class};
+use crate::shape::spelling::atoms::{Atoms, Class};
 
 const UNDER_TWENTY: [&str; 20] = [
     "zero",

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::atoms::{Atoms, Class};
 use super::number_words;
 use crate::shape::number::Exact;
+use crate::shape::spelling::atoms::{Atoms, Class};
 
 const MINUS_SIGNS: [char; 3] = ['-', '−', '–'];
 const CURRENCY_SIGNS: [char; 6] = ['$', '€', '£', '¥', '₹', '₩'];

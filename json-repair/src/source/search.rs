@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::atoms::{self, Atom, Atoms};
-use super::dates::{self, Moment, MomentIndex};
+use super::dates::MomentIndex;
 use super::numbers::NumberIndex;
 use super::words::{self, WordIndex};
 use crate::check::{Claim, Testimony, Witness};
+use crate::shape::spelling::Date;
+use crate::shape::spelling::atoms::{self, Atom, Atoms};
+use crate::shape::spelling::moments::{self, Moment, Year};
 
 /// A text to search. Each index is built when it is first needed, and then serves every search.
 pub(crate) struct Source {
@@ -136,7 +138,7 @@ impl Source {
 
     pub fn has_any_moment(&self) -> bool {
         let atoms = self.atoms();
-        (0..atoms.all.len()).any(|first| dates::read(atoms, first).is_some())
+        (0..atoms.all.len()).any(|first| moments::read(atoms, first).is_some())
     }
 
     /// Where the text says the date or time that `wanted` is. For a date with a time, it has to say
@@ -147,12 +149,12 @@ impl Source {
             text: wanted,
             all: &all,
         };
-        let Some((readings, last)) = dates::read(atoms, 0) else {
+        let Some((readings, last)) = moments::read(atoms, 0) else {
             return Vec::new();
         };
         if last + 1 < all.len() {
             let has_marker = atoms.word(last + 1).is_some_and(|word| word == "t");
-            let time = dates::read(atoms, last + 1 + usize::from(has_marker));
+            let time = moments::read(atoms, last + 1 + usize::from(has_marker));
             if time.is_none_or(|(times, _)| self.places_of(&times[..1]).is_empty()) {
                 return Vec::new();
             }
@@ -194,6 +196,19 @@ fn shared_len(mut text: impl Iterator<Item = char>, symbols: impl Iterator<Item 
 }
 
 impl Witness for Source {
+    fn spellings_of(&self, date: Date) -> Vec<&str> {
+        let moment = Moment::Date {
+            year: Year::Full(date.year),
+            month: date.month,
+            day: date.day,
+        };
+        let places = self.places_of(&[moment]).into_iter();
+        let mut spellings: Vec<_> = places.map(|place| &self.text[place]).collect();
+        spellings.sort_unstable();
+        spellings.dedup();
+        spellings
+    }
+
     fn says(&self, claim: Claim) -> Testimony {
         let is_said = match claim {
             Claim::Words(words) => self.find_exactly(words).next().is_some(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::atoms::{self, Atoms, Class};
+use crate::shape::spelling::atoms::{self, Atoms, Class};
 
 pub(super) struct WordIndex {
     /// For each atom of the text, the hash of its folded form.

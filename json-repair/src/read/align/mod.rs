@@ -4,6 +4,7 @@
 //! walk with another [`Pass`] and visitor gathers all the issues, tries a union's variants, or
 //! takes a fingerprint.
 
+mod date;
 mod de;
 mod duplicates;
 mod error;
@@ -38,7 +39,7 @@ use self::tables::Tables;
 use self::union::UnionState;
 use super::scan::Scanner;
 use crate::check::Witness;
-use crate::shape::{Kind, Node, Notes, Shape};
+use crate::shape::{DateOrder, Kind, Node, Notes, Shape};
 
 /// The node that every JSON value fits.
 pub(super) static ANY: Node = Node {
@@ -55,6 +56,8 @@ pub(super) struct Aligner<'a> {
     /// These are looked up when they are first needed.
     tables: Option<&'a Tables>,
     source: Option<&'a dyn Witness>,
+    /// The order of day and month, for dates whose type states none.
+    pub date_order: Option<DateOrder>,
     pass: Pass,
     /// The value that was built may not be returned until [`gather`](Self::gather) has found no
     /// issue. Building does not stop at a broken rule, or at one that only gathering can check; it
@@ -85,6 +88,7 @@ impl<'a> Aligner<'a> {
             shape,
             tables: None,
             source,
+            date_order: None,
             pass: Pass {
                 purpose: Purpose::Build,
                 converts: !strict,
@@ -95,6 +99,17 @@ impl<'a> Aligner<'a> {
             unions: None,
             wrapping_at: None,
             decoded_strings: 0,
+        }
+    }
+
+    /// A fresh aligner that gives a value in another text the meaning that it would have here.
+    pub fn for_other_text<'t>(&self, scan: Scanner<'t>) -> Aligner<'t>
+    where
+        'a: 't,
+    {
+        Aligner {
+            date_order: self.date_order,
+            ..Aligner::new(scan, self.shape, self.source, false)
         }
     }
 
@@ -178,7 +193,7 @@ impl<'a> Aligner<'a> {
             pass: self.pass,
             log: self.log.take(),
             unions: self.unions.as_deref().map(UnionState::for_other_text),
-            ..Aligner::new(scan, self.shape, self.source, false)
+            ..self.for_other_text(scan)
         })
     }
 

@@ -37,7 +37,9 @@ impl<'a> Aligner<'a> {
     ) -> Result<Scalar<'a>, AlignError> {
         match (&node.kind, node.rules.as_deref()) {
             (Kind::Text(None) | Kind::Any, None) => Ok(Scalar::Text(text)),
-            (Kind::Text(None), Some(rules)) => Ok(self.ruled_text(rules, text, at)),
+            (Kind::Text(None), Some(rules)) if rules.formats.is_empty() => {
+                Ok(self.ruled_text(rules, text, at))
+            }
             (Kind::Choice { options, .. }, _) => {
                 let written = self.scan.get(text);
                 match names(options).find(|name| name.wire() == written) {
@@ -56,14 +58,16 @@ impl<'a> Aligner<'a> {
         text: Text,
         at: usize,
     ) -> Result<Scalar<'a>, AlignError> {
+        if let Some((format, dated)) = node.date_format()
+            && let Some(date) = self.date(node, format, dated, text, at)?
+        {
+            return Ok(self.checked_text(node, date, at));
+        }
         match &node.kind {
             Kind::Text(Some(format)) if !(format.accepts)(self.scan.get(text)) => {
                 Err(self.expected(node, at))
             }
-            Kind::Text(_) | Kind::Any => Ok(match &node.rules {
-                Some(rules) => self.ruled_text(rules, text, at),
-                None => Scalar::Text(text),
-            }),
+            Kind::Text(_) | Kind::Any => Ok(self.checked_text(node, text, at)),
             Kind::Choice { options, open } => self.choice(node, options, *open, text, at),
             Kind::External { variants, open } => self.choice(node, variants, *open, text, at),
             Kind::Bool => self.quoted_bool(node, text, at),
@@ -71,6 +75,13 @@ impl<'a> Aligner<'a> {
                 self.quoted_number(node, text, at)
             }
             _ => Err(self.expected(node, at)),
+        }
+    }
+
+    fn checked_text(&mut self, node: &'a Node, text: Text, at: usize) -> Scalar<'a> {
+        match &node.rules {
+            Some(rules) => self.ruled_text(rules, text, at),
+            None => Scalar::Text(text),
         }
     }
 

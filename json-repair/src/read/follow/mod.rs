@@ -60,6 +60,7 @@ impl Follower {
         }
         let scan = std::mem::replace(&mut self.paused, Scanner::new("", 0)).with_text(&self.text);
         let mut aligner = Aligner::new(scan, &self.shape, None, self.reader.strict);
+        aligner.date_order = self.reader.date_order;
         let mut out = lock(&self.buffer);
         let shown_before = out.len();
         self.progress.advance(&mut aligner, &mut out);

@@ -6,7 +6,6 @@
 use super::prose::Standing;
 use super::search::{Answer, Search, TWO_ANSWERS};
 use crate::check::IssueKind;
-use crate::read::align::Aligner;
 use crate::read::fix::FixKind;
 use crate::read::scan::{FlawKind, Scanner, TextFlaw};
 
@@ -74,7 +73,7 @@ impl Search<'_, '_> {
             return;
         }
         let scan = Scanner::new(json, self.aligner.scan.depth_left);
-        let mut aligner = Aligner::new(scan, self.aligner.shape, None, false);
+        let mut aligner = self.aligner.for_other_text(scan);
         if standing != Standing::InSentence || aligner.fits_shape(0, self.root) {
             let meaning = aligner.fingerprint_or_raw(0, self.root);
             self.found

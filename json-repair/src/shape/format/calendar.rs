@@ -10,6 +10,7 @@
 )]
 
 use super::matcher::Matcher;
+use crate::shape::spelling::Date;
 
 const HOUR: &str = "(?:[01][0-9]|2[0-3])";
 const SIXTY: &str = "[0-5][0-9]";
@@ -24,15 +25,7 @@ pub(super) fn is_date(text: &str) -> bool {
         return false;
     }
     let number = |digits: &str| digits.parse::<u32>().unwrap_or_default();
-    let year = number(&text[..4]);
-    let is_leap_year = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    let days = match number(&text[5..7]) {
-        1 | 3 | 5 | 7 | 8 | 10 | 12 => 31,
-        4 | 6 | 9 | 11 => 30,
-        2 => 28 + u32::from(is_leap_year),
-        _ => 0,
-    };
-    (1..=days).contains(&number(&text[8..]))
+    Date::new(number(&text[..4]), number(&text[5..7]), number(&text[8..])).is_some()
 }
 
 fn standard_time() -> String {

@@ -8,6 +8,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use fluent_uri::{Uri, UriRef};
 
+use super::spelling::Dated;
 use matcher::Matcher;
 
 /// One sort of such text.
@@ -21,6 +22,8 @@ pub struct Format {
     pub accepts: fn(&str) -> bool,
     /// A hash of the value, where several spellings give the same one.
     pub identity: Option<fn(&str) -> u64>,
+    /// What sort of date it is, if it is one.
+    pub dated: Option<Dated>,
 }
 
 impl Format {
@@ -30,12 +33,20 @@ impl Format {
             hint,
             accepts,
             identity: None,
+            dated: None,
         }
     }
 
     const fn known_as(self, keyword: &'static str) -> Self {
         Self {
             keyword: Some(keyword),
+            ..self
+        }
+    }
+
+    const fn dated(self, dated: Dated) -> Self {
+        Self {
+            dated: Some(dated),
             ..self
         }
     }
@@ -64,24 +75,28 @@ impl Format {
     }
 }
 
-pub(super) const DATE: Format =
-    Format::new("a date as YYYY-MM-DD", calendar::is_date).known_as("date");
+pub(super) const DATE: Format = Format::new("a date as YYYY-MM-DD", calendar::is_date)
+    .known_as("date")
+    .dated(Dated::Date);
 pub(super) const TIME: Format = Format::new("a time as HH:MM:SS", calendar::is_time);
 const OFFSET_TIME: Format =
     Format::new("a time as HH:MM:SS+HH:MM", calendar::is_offset_time).known_as("time");
 pub(super) const DATE_TIME: Format = Format::new(
     "a date and time as YYYY-MM-DDTHH:MM:SS",
     calendar::is_date_time,
-);
+)
+.dated(Dated::DateTime);
 pub(super) const INSTANT: Format = Format::new(
     "a date and time as YYYY-MM-DDTHH:MM:SSZ",
     calendar::is_instant,
 )
-.known_as("date-time");
+.known_as("date-time")
+.dated(Dated::Instant);
 pub(super) const ZONED: Format = Format::new(
     "a date, time and zone as YYYY-MM-DDTHH:MM:SS+HH:MM[Area/City]",
     calendar::is_zoned,
-);
+)
+.dated(Dated::Instant);
 pub(super) const DURATION: Format =
     Format::new("an ISO 8601 duration", calendar::is_duration).known_as("duration");
 

@@ -19,6 +19,7 @@ use super::node::{Absent, Field, Kind, Node, NodeId, NoneAs, Object, Rest, Varia
 use super::notes::Notes;
 use super::overlap::never_fits;
 use super::rules::{Keyword, Rules};
+use super::scope::Scope;
 use conjunction::{Conjunction, Identity, Union, list, notes};
 use keywords::Type;
 
@@ -26,7 +27,7 @@ use keywords::Type;
 const MOST_NODES: usize = 20_000;
 
 /// Adds the schema's nodes to `nodes`, and gives its root. `rules` are the field's own.
-pub(super) fn convert(schema: &Value, rules: &[Rule], nodes: &mut Vec<Node>) -> Node {
+pub(super) fn convert(schema: &Value, rules: &[Rule], scope: Scope, nodes: &mut Vec<Node>) -> Node {
     let mut converter = Converter {
         root: schema,
         nodes,
@@ -37,12 +38,13 @@ pub(super) fn convert(schema: &Value, rules: &[Rule], nodes: &mut Vec<Node>) -> 
     let root = converter.node_of([schema], rules);
     converter.refuse_overlapping_branches();
     converter.require_fields_with_bad_defaults();
+    scope.apply_from(root, nodes);
     nodes[root.0].clone()
 }
 
 pub(super) fn is_nullable(schema: &Value) -> bool {
     let mut nodes = Vec::new();
-    let root = convert(schema, &[], &mut nodes);
+    let root = convert(schema, &[], Scope::default(), &mut nodes);
     matches!(root.kind, Kind::Option(..))
 }
 

@@ -7,7 +7,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 
 use super::blueprint::{
-    Blueprint, Body, Data, Declared, FieldDecl, Presence, Rule, Tagging, Template, TypeRef,
+    Blueprint, Body, Data, Declared, FieldDecl, Marks, Presence, Rule, Tagging, Template, TypeRef,
     VariantDecl, item_rules,
 };
 use super::finding::Recheck;
@@ -17,6 +17,7 @@ use super::name::Name;
 use super::node::{Absent, Field, Kind, Node, NodeId, NoneAs, Rest, Variant, add_node};
 use super::notes::Notes;
 use super::rules::Rules;
+use super::scope::Scope;
 use flatten::Members;
 
 pub(super) fn resolve(ty: TypeRef) -> Shape {
@@ -32,9 +33,11 @@ pub(super) fn resolve(ty: TypeRef) -> Shape {
 #[derive(Default)]
 struct Resolver {
     nodes: Vec<Node>,
-    known: HashMap<(TypeId, Vec<Rule>), NodeId>,
+    known: HashMap<(TypeId, Vec<Rule>, Scope), NodeId>,
+    /// What holds for the part that is being resolved.
+    scope: Scope,
     /// The nodes that are still placeholders, with what each is to be.
-    unfinished: HashMap<NodeId, (TypeRef, Vec<Rule>)>,
+    unfinished: HashMap<NodeId, (TypeRef, Vec<Rule>, Scope)>,
     /// The types being expanded in place. One that contains itself this way has no JSON form.
     inlining: Vec<TypeId>,
     /// That of the outermost declared type, so that a list uses its items'.
@@ -104,15 +107,36 @@ impl Resolver {
         add_node(&mut self.nodes, node)
     }
 
+    fn within<R>(&mut self, scope: Scope, resolve: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let resolved = resolve(self);
+        self.scope = outer;
+        resolved
+    }
+
+    fn field_scope(&self, field: &FieldDecl) -> Scope {
+        self.scope.inside(field.marks, field.notes.description)
+    }
+
+    fn within_variant<R>(
+        &mut self,
+        variant: &VariantDecl,
+        resolve: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let scope = self.scope.inside(Marks::NONE, variant.notes.description);
+        self.within(scope, resolve)
+    }
+
     /// The one node for this type under these rules.
     fn node(&mut self, ty: TypeRef, rules: &[Rule]) -> NodeId {
-        let key = (without_pointers(ty).0, rules.to_vec());
+        let (type_id, blueprint) = without_pointers(ty);
+        let key = (type_id, rules.to_vec(), self.scope.for_type(blueprint));
         if let Some(&id) = self.known.get(&key) {
             return id;
         }
         let id = self.add(Kind::Any);
         self.known.insert(key, id);
-        self.unfinished.insert(id, (ty, rules.to_vec()));
+        self.unfinished.insert(id, (ty, rules.to_vec(), self.scope));
         let outer = std::mem::take(&mut self.inlining);
         self.nodes[id.0] = self.inline(ty, rules);
         self.inlining = outer;
@@ -126,7 +150,8 @@ impl Resolver {
             return Kind::never().into();
         }
         self.inlining.push(id);
-        let node = self.build(blueprint, rules);
+        let scope = self.scope.for_type(blueprint);
+        let node = self.within(scope, |this| this.build(blueprint, rules));
         self.inlining.pop();
         node
     }
@@ -140,7 +165,12 @@ impl Resolver {
             }
             Blueprint::Declared(declared) => return self.declared(declared, rules),
             Blueprint::Schemars(schema) => {
-                return from_schema::convert(schema().as_value(), rules, &mut self.nodes);
+                return from_schema::convert(
+                    schema().as_value(),
+                    rules,
+                    self.scope,
+                    &mut self.nodes,
+                );
             }
             Blueprint::Array { item, len } => {
                 let with_length = [rules, &[Rule::MinLen(len), Rule::MaxLen(len)]].concat();
@@ -166,7 +196,9 @@ impl Resolver {
         };
         let mut rules = Rules::merged(rules);
         rules.is_formatted = matches!(kind, Kind::Text(Some(_)));
-        Node::ruled(kind, rules)
+        let mut node = Node::ruled(kind, rules);
+        self.scope.apply(&mut node);
+        node
     }
 
     fn declared(&mut self, declared: &'static Declared, rules: &[Rule]) -> Node {
@@ -195,7 +227,9 @@ impl Resolver {
     }
 
     fn field_node(&mut self, field: &FieldDecl) -> NodeId {
-        let id = self.node(field.ty, field.rules);
+        let id = self.within(self.field_scope(field), |this| {
+            this.node(field.ty, field.rules)
+        });
         match recheck_of(field) {
             Some(recheck) => self.add(Node::rechecked(id, recheck)),
             None => id,
@@ -204,7 +238,10 @@ impl Resolver {
 
     /// A field that stands for its whole type or variant, or is flattened into it.
     fn inline_field(&mut self, field: &FieldDecl, outer: &[Rule]) -> Node {
-        let node = self.inline(field.ty, &[field.rules, outer].concat());
+        let rules = [field.rules, outer].concat();
+        let node = self.within(self.field_scope(field), |this| {
+            this.inline(field.ty, &rules)
+        });
         match recheck_of(field) {
             Some(recheck) => Node::rechecked(self.add(node), recheck),
             None => node,
@@ -286,7 +323,8 @@ impl Resolver {
             alternatives.push(self.add(node));
         }
         for variant in untagged {
-            alternatives.push(self.payload(&variant.body, rest));
+            alternatives
+                .push(self.within_variant(variant, |this| this.payload(&variant.body, rest)));
         }
         Kind::Untagged(alternatives).into()
     }
@@ -296,7 +334,7 @@ impl Resolver {
         for variant in declared {
             let body = match &variant.body {
                 Body::Unit => None,
-                body => Some(self.payload(body, rest)),
+                body => Some(self.within_variant(variant, |this| this.payload(body, rest))),
             };
             variants.push(Variant {
                 body,
@@ -329,13 +367,13 @@ impl Resolver {
                 options: vec![Variant::bare(Name::aliased(variant.names))],
                 open: false,
             });
-            let data = match content {
-                Some(key) => self.content_member(key, &variant.body, rest),
+            let data = self.within_variant(variant, |this| match content {
+                Some(key) => this.content_member(key, &variant.body, rest),
                 None => {
-                    let body = self.body(&variant.body, rest);
-                    self.members(body, &mut Flattening::default())
+                    let body = this.body(&variant.body, rest);
+                    this.members(body, &mut Flattening::default())
                 }
-            };
+            });
             let members = Members::new(tag_field(own_name), rest).join(&data);
             variants.push((without_body(variant), members));
         }
@@ -424,7 +462,7 @@ impl Resolver {
         }
         // In a recursive type the node may still be a placeholder, which would take any members.
         let node = match self.unfinished.get(&id).cloned() {
-            Some((ty, rules)) => self.inline(ty, &rules),
+            Some((ty, rules, scope)) => self.within(scope, |this| this.inline(ty, &rules)),
             None => self.nodes[id.0].clone(),
         };
         flattening.open.push(id);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Class {
+pub(crate) enum Class {
     Digits,
     Letters,
     /// One letter of a script that has no case. Such scripts are written without spaces, or join
@@ -12,13 +12,13 @@ pub(super) enum Class {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Atom {
+pub(crate) struct Atom {
     pub class: Class,
     pub span: Range<usize>,
 }
 
 /// The value of a decimal digit in the Latin, Arabic, Persian, Devanagari or full-width script.
-pub(super) fn digit_value(c: char) -> Option<u32> {
+pub(crate) fn digit_value(c: char) -> Option<u32> {
     const ZEROS: [u32; 5] = [0x30, 0x660, 0x6f0, 0x966, 0xff10];
     let mut offsets = ZEROS.iter().map(|&zero| u32::from(c).wrapping_sub(zero));
     offsets.find(|&offset| offset < 10)
@@ -39,7 +39,7 @@ fn class_of(c: char) -> Option<Class> {
     }
 }
 
-pub(super) fn split(text: &str) -> Vec<Atom> {
+pub(crate) fn split(text: &str) -> Vec<Atom> {
     let mut atoms: Vec<Atom> = Vec::new();
     for (at, c) in text.char_indices() {
         let Some(class) = class_of(c) else { continue };
@@ -58,7 +58,7 @@ pub(super) fn split(text: &str) -> Vec<Atom> {
 }
 
 /// The characters of an atom without case, and with every digit in ASCII.
-pub(super) fn folded(atom: &str) -> impl Iterator<Item = char> {
+pub(crate) fn folded(atom: &str) -> impl Iterator<Item = char> {
     let ascii_digit = |c| digit_value(c).and_then(|value| char::from_digit(value, 10));
     let unified = atom.chars().map(move |c| ascii_digit(c).unwrap_or(c));
     // Going through upper case makes `ß` equal to `ss`, and the two Greek sigmas equal.
@@ -75,7 +75,7 @@ pub(crate) fn folded_words(text: &str) -> impl Iterator<Item = (String, usize)> 
 
 /// A text with its atoms.
 #[derive(Clone, Copy)]
-pub(super) struct Atoms<'a> {
+pub(crate) struct Atoms<'a> {
     pub text: &'a str,
     pub all: &'a [Atom],
 }

@@ -1,0 +1,83 @@
+//! What a type or a field says about every value inside it, at any depth.
+
+use std::collections::{HashMap, HashSet};
+
+use super::blueprint::{Blueprint, Marks};
+use super::node::{Kind, Node, NodeId};
+use super::spelling::{DateOrder, Statement};
+
+/// What holds at one place in a type. The nearest statement wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Scope {
+    date_order: Option<DateOrder>,
+}
+
+impl Scope {
+    /// The scope inside an item that has these attributes and this description.
+    pub fn inside(self, marks: Marks, description: &str) -> Self {
+        let described = || Statement::of(description).or(self.date_order);
+        Self {
+            date_order: marks.date_order.or_else(described),
+        }
+    }
+
+    /// The scope inside a type, without what makes no difference there. A type then has one node
+    /// wherever it can.
+    pub fn for_type(mut self, blueprint: Blueprint) -> Self {
+        if let Blueprint::Declared(declared) = blueprint {
+            self = self.inside(declared.marks, declared.notes.description);
+        }
+        if self.date_order.is_some() && !blueprint.has_part(may_be_a_date) {
+            self.date_order = None;
+        }
+        self
+    }
+
+    /// Gives a node the rules that the scope has for it.
+    pub fn apply(self, node: &mut Node) {
+        if self.date_order.is_some() && node.date_format().is_some() {
+            node.rules.get_or_insert_default().date_order = self.date_order;
+        }
+    }
+
+    /// Applies the scope to the nodes of a JSON Schema, whose descriptions may state an order too.
+    /// A node that is reached under two orders gets neither.
+    pub fn apply_from(self, root: NodeId, nodes: &mut [Node]) {
+        let mut scopes: HashMap<NodeId, Self> = HashMap::new();
+        let mut seen = HashSet::new();
+        let mut pending = vec![(root, self)];
+        while let Some((id, outer)) = pending.pop() {
+            let node = &nodes[id.0];
+            let scope = outer.inside(Marks::NONE, &node.notes.description);
+            if !seen.insert((id, scope)) {
+                continue;
+            }
+            let agreed = scopes.entry(id).or_insert(scope);
+            if agreed.date_order != scope.date_order {
+                agreed.date_order = None;
+            }
+            let mut children = node.kind.children();
+            if let Kind::Object(object) = &node.kind {
+                children.drain(..object.fields.len());
+                for field in &object.fields {
+                    pending.push((
+                        field.node,
+                        scope.inside(Marks::NONE, &field.notes.description),
+                    ));
+                }
+            }
+            pending.extend(children.into_iter().map(|child| (child, scope)));
+        }
+        for (id, scope) in scopes {
+            scope.apply(&mut nodes[id.0]);
+        }
+    }
+}
+
+fn may_be_a_date(blueprint: Blueprint) -> bool {
+    match blueprint {
+        Blueprint::Text(Some(format)) => format.dated.is_some(),
+        Blueprint::Schemars(_) => true,
+        _ => false,
+    }
+}
