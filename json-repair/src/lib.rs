@@ -32,7 +32,7 @@ pub use read::{Fix, FixKind, Read, Reader};
 #[cfg(feature = "http")]
 pub use reqwest;
 #[doc(inline)]
-pub use session::{Attempt, Error, Extracted, Outcome, Purpose, Report};
+pub use session::{Attempt, Error, Evidence, Extracted, Field, Outcome, Purpose, Report};
 pub use shape::{DateOrder, Dialect, PartialOf, Path, Segment, Shaped};
 pub use source::{Attachment, Message, Role};
 

@@ -107,7 +107,7 @@ const MESSAGES: &[(u16, &str, ErrorKind)] = &[
     (404, "No endpoints found that support image input", Rejected),
     (403, "Blocked by policy 12.", Rejected),
     (401, "bad", Auth),
-    (404, "model 'm' not found", NotFound),
+    (404, "model 'm' not found", UnknownModel),
 ];
 
 #[tokio::test]
@@ -141,7 +141,7 @@ async fn the_status_and_the_codes_give_the_kind() {
         ),
         (403, json!({"type": "permission_error"}), Auth),
         (403, json!({"status": "PERMISSION_DENIED"}), Auth),
-        (404, json!({"code": "model_not_found"}), NotFound),
+        (404, json!({"code": "model_not_found"}), UnknownModel),
         (429, json!({"type": "insufficient_quota"}), Quota),
         (429, spent, Quota),
         (429, daily, Quota),

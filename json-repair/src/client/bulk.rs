@@ -14,16 +14,20 @@ use serde::de::DeserializeOwned;
 use super::extract::Extract;
 use super::handle::Client;
 use super::limits::{Budget, Limits, Pace};
+use super::second_look::SecondLook;
 use super::send::LONGEST_WAIT_IN_JOB;
 use super::setters::setters;
 use crate::model::ModelError;
-use crate::session::{Error, Example};
+use crate::session::{Error, Example, Extracted};
 use crate::shape::shaped::Shaped;
 
 /// In order, so many times the concurrency may wait behind a slow item before reading pauses.
 const REORDER_WINDOW: usize = 8;
 
-type Finished<T> = (usize, Result<T, Error>);
+type Finished<R> = (usize, Result<R, Error>);
+
+/// Turns an extraction into the future of its result, with or without a report.
+type Run<T, R> = fn(Extract<T>) -> BoxFuture<'static, Result<R, Error>>;
 
 /// A stream of `(index, result)`, one for each text. Texts are read only as there is room for them.
 ///
@@ -42,23 +46,25 @@ type Finished<T> = (usize, Result<T, Error>);
 /// # }
 /// ```
 #[must_use = "nothing is sent until this is polled"]
-pub struct Bulk<T, S> {
+pub struct Bulk<T, S, R = T> {
     client: Client,
     /// `None` once there is no more to read.
     texts: Option<Pin<Box<S>>>,
     examples: Result<Vec<Example>, ModelError>,
+    run: Run<T, R>,
+    second_look: Option<SecondLook>,
     concurrency: usize,
     is_ordered: bool,
     limits: Arc<Limits>,
-    running: FuturesUnordered<BoxFuture<'static, Finished<T>>>,
-    finished: BTreeMap<usize, Result<T, Error>>,
+    running: FuturesUnordered<BoxFuture<'static, Finished<R>>>,
+    finished: BTreeMap<usize, Result<R, Error>>,
     /// The error that ends the job, which comes out after the results that are in.
     doom: Option<(usize, Error)>,
     read: usize,
     given: usize,
 }
 
-impl<T, S> Unpin for Bulk<T, S> {}
+impl<T, S, R> Unpin for Bulk<T, S, R> {}
 
 impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S> {
     pub(crate) fn new(client: &Client, texts: S) -> Self {
@@ -66,6 +72,8 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
             client: client.clone(),
             texts: Some(Box::pin(texts)),
             examples: Ok(Vec::new()),
+            run: Extract::into_future,
+            second_look: None,
             concurrency: 8,
             is_ordered: false,
             limits: Arc::default(),
@@ -77,6 +85,37 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
         }
     }
 
+    /// Gives each value with its fields' evidence and confidence and its report, as
+    /// [`Extract::with_report`] does.
+    ///
+    /// # Panics
+    /// If the job has been polled already.
+    pub fn with_report(self) -> Bulk<T, S, Extracted<T>> {
+        assert!(
+            self.read == 0,
+            "reports have to be asked for before the job starts"
+        );
+        Bulk {
+            client: self.client,
+            texts: self.texts,
+            examples: self.examples,
+            run: |extract| extract.with_report().into_future(),
+            second_look: self.second_look,
+            concurrency: self.concurrency,
+            is_ordered: self.is_ordered,
+            limits: self.limits,
+            running: FuturesUnordered::new(),
+            finished: BTreeMap::new(),
+            doom: None,
+            read: 0,
+            given: 0,
+        }
+    }
+}
+
+impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>, R: Send + 'static>
+    Bulk<T, S, R>
+{
     setters!();
 
     fn client_mut(&mut self) -> &mut Client {
@@ -125,6 +164,15 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
         self
     }
 
+    /// Takes a second look at doubtful fields, as [`Extract::second_look`] does.
+    pub fn second_look(mut self, client: &Client, below: f32) -> Self {
+        self.second_look = Some(SecondLook {
+            client: client.clone(),
+            below,
+        });
+        self
+    }
+
     /// The next result, with no need to import a `StreamExt`.
     #[allow(
         clippy::should_implement_trait,
@@ -149,8 +197,10 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
                 .clone_from(examples),
             Err(misuse) => extract.job.misuse = Some(misuse.clone()),
         }
+        extract.second_look.clone_from(&self.second_look);
+        let result = (self.run)(extract);
         self.running
-            .push(Box::pin(async move { (index, extract.await) }));
+            .push(Box::pin(async move { (index, result.await) }));
     }
 
     fn fill(&mut self, cx: &mut Context<'_>) {
@@ -169,7 +219,7 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
         }
     }
 
-    fn take_due(&mut self) -> Option<Finished<T>> {
+    fn take_due(&mut self) -> Option<Finished<R>> {
         let first = self.finished.first_entry()?;
         let is_due = !self.is_ordered || *first.key() == self.given || self.doom.is_some();
         if !is_due {
@@ -180,8 +230,10 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Bulk<T, S
     }
 }
 
-impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>> Stream for Bulk<T, S> {
-    type Item = Finished<T>;
+impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>, R: Send + 'static> Stream
+    for Bulk<T, S, R>
+{
+    type Item = Finished<R>;
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         loop {
@@ -216,7 +268,7 @@ fn ends_the_job(error: &Error) -> bool {
             .is_some_and(|wait| wait > LONGEST_WAIT_IN_JOB)
 }
 
-impl<T, S> fmt::Debug for Bulk<T, S> {
+impl<T, S, R> fmt::Debug for Bulk<T, S, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Bulk")
             .field("read", &self.read)

@@ -31,10 +31,10 @@ pub(super) struct Job {
 impl Job {
     /// On success `read` has the value, and the range is its place in the last attempt's text.
     pub async fn run(
-        mut self,
+        &mut self,
         read: &mut ReadAs<'_>,
         watcher: Option<&mut (dyn Watcher + '_)>,
-    ) -> Result<(Report, Range<usize>), Error> {
+    ) -> Result<Range<usize>, Error> {
         self.machine.state.settings = Arc::clone(&self.client.settings);
         let span = tracing::info_span!(
             "extract",
@@ -52,10 +52,7 @@ impl Job {
         if error != Some(ErrorKind::NotTried) {
             self.client.shared.tally.add_outcome(report);
         }
-        match ended {
-            Ok(answer) => Ok((self.machine.state.report, answer)),
-            Err(cause) => Err(self.machine.error(cause)),
-        }
+        ended.map_err(|cause| self.machine.error(cause))
     }
 
     async fn attempts(
@@ -66,28 +63,56 @@ impl Job {
         if let Some(misuse) = self.misuse.take() {
             return Err(misuse);
         }
+        let mut verdict = Verdict::AskAgain;
         if let Some(reply) = self.given.take() {
-            let verdict = self.machine.given(reply, read);
+            let given = self.machine.given(reply, read);
             announce(&self.client, &self.machine.state.report);
-            if let Verdict::Accepted(answer) = verdict? {
-                return Ok(answer);
-            }
+            verdict = given?;
         }
-        self.skip_refused_modes()?;
+        if verdict == Verdict::AskAgain {
+            self.skip_refused_modes()?;
+        }
         loop {
-            let started = Instant::now();
-            let reply = self.reply(watcher.as_deref_mut()).await?;
-            let verdict = self.machine.receive(reply, started.elapsed(), read);
-            let report = &self.machine.state.report;
-            announce(&self.client, report);
-            if let Verdict::Accepted(answer) = verdict? {
-                return Ok(answer);
-            }
-            let error = report.attempts.last().and_then(|last| last.error.as_ref());
-            if let (Some(watcher), Some(error)) = (&mut watcher, error) {
-                watcher.retry(Retry::new(error.to_string(), Some(error.layer())));
+            match verdict {
+                Verdict::Accepted(answer) => return Ok(answer),
+                Verdict::Empty => {
+                    if let Some(watcher) = watcher.filter(|watcher| watcher.has_shown()) {
+                        watcher.retry(Retry::new("the text has no such value", None));
+                    }
+                    return Ok(0..0);
+                }
+                Verdict::AskAgain => verdict = self.call(read, watcher.as_deref_mut()).await?,
             }
         }
+    }
+
+    /// Makes one call, and tells everybody who listens what came of it.
+    async fn call(
+        &mut self,
+        read: &mut ReadAs<'_>,
+        mut watcher: Option<&mut (dyn Watcher + '_)>,
+    ) -> Result<Verdict, ModelError> {
+        let started = Instant::now();
+        let reply = self.reply(watcher.as_deref_mut()).await?;
+        let Self {
+            client, machine, ..
+        } = self;
+        client.shared.tally.add_call(reply.usage);
+        let attempts = machine.state.report.attempts.len();
+        machine.state.baseline = client.shared.baselines.get(machine.shape());
+        let verdict = machine.receive(reply, started.elapsed(), read);
+        if let Some(baseline) = machine.state.baseline {
+            client.shared.baselines.remember(machine.shape(), baseline);
+        }
+        let report = &machine.state.report;
+        let Some(attempt) = report.attempts.get(attempts) else {
+            return verdict;
+        };
+        announce(client, report);
+        if let (Some(watcher), Some(error), Ok(_)) = (watcher, &attempt.error, &verdict) {
+            watcher.retry(Retry::new(error.to_string(), Some(error.layer())));
+        }
+        verdict
     }
 
     fn skip_refused_modes(&mut self) -> Result<(), ModelError> {
@@ -115,12 +140,8 @@ impl Job {
         let mut refusals = Vec::new();
         loop {
             let mut request = machine.request()?;
-            // A reply of a few parts is no view of the value.
-            let following = watcher
-                .as_deref_mut()
-                .and_then(|watcher| Some((watcher, machine.whole_shape()?)));
             let answer = sender
-                .send(&mut request, following, &mut machine.state.report)
+                .send(&mut request, watcher.as_deref_mut(), machine)
                 .await;
             machine.sent_with_limit(request.max_output_tokens);
             let error = match answer {
@@ -159,13 +180,12 @@ async fn within<T>(
     }
 }
 
-/// Tells the statistics, the log and the hooks of the latest attempt. The log gets no text: even an
+/// Tells the log and the hooks of the latest attempt. The log gets no text: even an
 /// issue's path can quote the reply.
 fn announce(client: &Client, report: &Report) {
     let Some(attempt) = report.attempts.last() else {
         return;
     };
-    client.shared.tally.add_attempt(attempt);
     tracing::debug!(
         number = report.attempts.len(),
         mode = %attempt.mode,

@@ -11,9 +11,10 @@ use serde::de::DeserializeOwned;
 
 use super::drive::Job;
 use super::handle::Client;
+use super::second_look::SecondLook;
 use super::setters::setters;
 use super::watcher::Watcher;
-use crate::session::{Error, Example, Extracted, Machine, reading_into};
+use crate::session::{Error, Example, Extracted, Inquiry, Machine, Subject, reading_into};
 use crate::shape::shape_of;
 use crate::shape::shaped::Shaped;
 use crate::source::Attachment;
@@ -33,6 +34,7 @@ use crate::source::Attachment;
 #[must_use = "nothing is sent until this is awaited or streamed"]
 pub struct Extract<T> {
     pub(super) job: Job,
+    pub(super) second_look: Option<SecondLook>,
     output: PhantomData<fn() -> T>,
 }
 
@@ -54,6 +56,7 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
                 limits: None,
                 misuse: None,
             },
+            second_look: None,
             output: PhantomData,
         }
     }
@@ -89,23 +92,97 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
         self
     }
 
-    /// Gives the report of every attempt together with the value.
-    pub fn with_report(self) -> WithReport<T> {
+    /// If a field has less confidence than `below`, asks `client` for the value too, and compares.
+    ///
+    /// Agreement raises the field's confidence and disagreement lowers it. The value never changes.
+    /// `client` may be this call's own, which is then asked in other words, but another model tells
+    /// more. It is one call, and is made only with a report and while the cap and the budget allow.
+    pub fn second_look(mut self, client: &Client, below: f32) -> Self {
+        self.second_look = Some(SecondLook {
+            client: client.clone(),
+            below,
+        });
+        self
+    }
+
+    /// Gives, with the value, each field's evidence and confidence and the report of every attempt.
+    pub fn with_report(mut self) -> WithReport<T> {
+        self.job
+            .client
+            .settings_mut()
+            .token_probabilities
+            .get_or_insert(true);
         WithReport(self)
     }
 
     /// Also gives where the value is in the last attempt's text.
     pub(super) async fn run(
-        self,
+        &mut self,
         watcher: Option<&mut (dyn Watcher + '_)>,
-    ) -> Result<(Extracted<T>, Range<usize>), Error>
+    ) -> Result<(T, Range<usize>), Error>
     where
         T: Send,
     {
         let mut value = None;
-        let (report, answer) = self.job.run(&mut reading_into(&mut value), watcher).await?;
+        let answer = self.job.run(&mut reading_into(&mut value), watcher).await?;
         let value = value.expect("the loop succeeds only on a reply that was read");
-        Ok((Extracted { value, report }, answer))
+        Ok((value, answer))
+    }
+
+    async fn run_with_report(mut self) -> Result<Extracted<T>, Error>
+    where
+        T: Send,
+    {
+        let (value, _) = self.run(None).await?;
+        let mut fields = self.job.machine.fields();
+        if let Some(look) = self.second_look.take().filter(|look| look.is_due(&fields))
+            && let Some(mut second) = self.again(&look.client)
+        {
+            // The value stands whatever becomes of this, so a failure only leaves the doubts as they are.
+            if second.run(None).await.is_ok() {
+                look.compare(&mut fields, &second.job.machine.fields());
+            }
+            let report = &second.job.machine.state.report;
+            let inquiry = Inquiry::new(Subject::SecondLook, report.usage(), report.elapsed());
+            self.job
+                .machine
+                .state
+                .report
+                .inquiries
+                .extend((report.calls() > 0).then_some(inquiry));
+        }
+        Ok(Extracted {
+            value,
+            fields,
+            report: self.job.machine.state.report,
+        })
+    }
+
+    /// The same extraction through `client`, as one call out of what this one has left.
+    fn again(&self, client: &Client) -> Option<Self> {
+        let state = &self.job.machine.state;
+        if !state.has_calls_left() || state.input.text.is_none() {
+            return None;
+        }
+        let mut client = client.clone().max_repairs(0);
+        let settings = client.settings_mut();
+        settings
+            .instructions
+            .clone_from(&state.settings.instructions);
+        settings.reader = state.settings.reader;
+        let spent = state.report.usage().total();
+        settings.token_budget = state
+            .settings
+            .token_budget
+            .map(|budget| budget.saturating_sub(spent));
+
+        let mut second = Self::new(&client, None, None);
+        second.job.machine.state.input = state.input.clone();
+        second.job.limits.clone_from(&self.job.limits);
+        if Arc::ptr_eq(&client.shared, &self.job.client.shared) {
+            second.job.machine.reword();
+        }
+        Some(second)
     }
 }
 
@@ -113,8 +190,8 @@ impl<T: Shaped + DeserializeOwned + Send> IntoFuture for Extract<T> {
     type Output = Result<T, Error>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
-    fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { self.run(None).await.map(|(done, _)| done.value) })
+    fn into_future(mut self) -> Self::IntoFuture {
+        Box::pin(async move { self.run(None).await.map(|(value, _)| value) })
     }
 }
 
@@ -123,7 +200,7 @@ impl<T: Shaped + DeserializeOwned + Send> IntoFuture for WithReport<T> {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { self.0.run(None).await.map(|(done, _)| done) })
+        Box::pin(self.0.run_with_report())
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::baselines::Baselines;
 use super::pause::Pause;
 use super::refusals::Refusals;
 use super::setters::setters;
@@ -59,6 +60,7 @@ pub(super) struct Shared {
     pub tally: Tally,
     pub refusals: Refusals,
     pub pause: Pause,
+    pub baselines: Baselines,
 }
 
 impl Client {
@@ -69,6 +71,7 @@ impl Client {
             tally: Tally::default(),
             refusals: Refusals::default(),
             pause: Pause::default(),
+            baselines: Baselines::default(),
         };
         Self {
             shared: Arc::new(shared),

@@ -1,5 +1,6 @@
 //! The client, and the drivers that run the loop: await, stream and bulk.
 
+mod baselines;
 mod bulk;
 mod drive;
 mod extract;
@@ -10,11 +11,13 @@ mod partial;
 mod pause;
 mod refusals;
 mod scripted;
+mod second_look;
 mod send;
 mod setters;
 mod stats;
 mod stream;
 mod texts;
+mod watched;
 mod watcher;
 
 pub use bulk::Bulk;

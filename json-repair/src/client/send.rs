@@ -1,25 +1,21 @@
 //! Gets one request answered, through rate limits, server faults and time-outs.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_timer::Delay;
 
 use super::handle::Client;
 use super::limits::{Limits, Reservation};
+use super::watched::stream_watched;
 use super::watcher::{Retry, Watcher};
 use crate::model::{ErrorKind, ModelError, Reply, Request};
-use crate::session::Report;
-use crate::shape::Shape;
+use crate::session::{ListWatch, Machine, Report};
 
 /// A single call that would have to wait longer gets an error instead, which says so.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// A bulk job has nobody waiting on any one item, so it sits out more.
 pub(super) const LONGEST_WAIT_IN_JOB: Duration = Duration::from_secs(60 * 60);
-
-/// A watcher, with the shape of the reply that it is to follow.
-pub(super) type Following<'a, 'w> = (&'a mut (dyn Watcher + 'w), Arc<Shape>);
 
 pub(super) struct Sender<'a> {
     pub client: &'a Client,
@@ -31,20 +27,29 @@ impl Sender<'_> {
     pub async fn send(
         &self,
         request: &mut Request,
-        mut following: Option<Following<'_, '_>>,
-        report: &mut Report,
+        mut watcher: Option<&mut (dyn Watcher + '_)>,
+        machine: &mut Machine,
     ) -> Result<Reply, ModelError> {
         let patience = self.client.patience;
         let mut retries = 0;
+        // A reply of a few parts is no view of the value.
+        let shape = watcher.as_ref().and_then(|_| machine.whole_shape());
+        watcher = watcher.filter(|_| shape.is_some());
         loop {
-            let error = match self.send_once(request, following.as_mut(), report).await? {
+            if let (Some(watcher), Some(shape)) = (&mut watcher, &shape) {
+                watcher.begin(shape);
+            }
+            let answer = self.send_once(
+                request,
+                watcher.as_deref_mut(),
+                machine.list_watch(),
+                &machine.state.report,
+            );
+            let error = match answer.await? {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
-            if let Some((watcher, _)) = following
-                .as_mut()
-                .filter(|(watcher, _)| watcher.has_shown())
-            {
+            if let Some(watcher) = watcher.as_mut().filter(|watcher| watcher.has_shown()) {
                 watcher.retry(Retry::new(error.to_string(), None));
             }
             if !error.kind().is_transient() {
@@ -69,7 +74,7 @@ impl Sender<'_> {
             }
             tracing::debug!(kind = ?error.kind(), ?wait, "sending again");
             retries += 1;
-            report.transport_retries += 1;
+            machine.state.report.transport_retries += 1;
             Delay::new(wait).await;
         }
     }
@@ -78,21 +83,17 @@ impl Sender<'_> {
     async fn send_once(
         &self,
         request: &mut Request,
-        following: Option<&mut Following<'_, '_>>,
+        watcher: Option<&mut (dyn Watcher + '_)>,
+        list_watch: Option<ListWatch>,
         report: &Report,
     ) -> Result<Result<Reply, ModelError>, ModelError> {
         self.sit_out_pause().await?;
         let reservation = self.reserve(request, report).await?;
         self.wait_for_turn().await?;
         let model = &self.client.shared.model;
-        let answer = match following {
-            Some((watcher, shape)) => {
-                watcher.begin(shape);
-                model
-                    .stream(request, &mut |text: &str| watcher.text(text))
-                    .await
-            }
-            None => model.complete(request).await,
+        let answer = match (watcher, list_watch) {
+            (None, None) => model.complete(request).await,
+            (watcher, list_watch) => stream_watched(model, request, watcher, list_watch).await,
         };
         if let Some(reservation) = reservation {
             reservation.settle(&answer);

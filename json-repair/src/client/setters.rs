@@ -39,6 +39,14 @@ macro_rules! setters {
             self
         }
 
+        /// Whether to ask for token probabilities, which make confidence sharper. Unless set, they
+        /// are asked for with a report, and of a small model. With `false`, a small model is also not
+        /// asked whether the text has a value at all.
+        pub fn token_probabilities(mut self, wanted: bool) -> Self {
+            self.client_mut().settings_mut().token_probabilities = Some(wanted);
+            self
+        }
+
         /// How replies are read: strictly or not, and within which limits.
         pub fn reader(mut self, reader: $crate::Reader) -> Self {
             self.client_mut().settings_mut().reader = reader;

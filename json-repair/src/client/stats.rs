@@ -7,13 +7,13 @@ use std::sync::{Mutex, Once};
 use super::lock::lock;
 use crate::check::Layer;
 use crate::model::Usage;
-use crate::session::{Attempt, Outcome, Purpose, Report};
+use crate::session::{Outcome, Report};
 
 /// The repair rate is a sign of a poor prompt or model above this, over at least this many.
 const WORRYING_REPAIR_RATE: f64 = 0.05;
 const MEANINGFUL_SAMPLE: u64 = 50;
 
-/// How a client's extractions have gone. Each finished one is in exactly one of the first four.
+/// How a client's extractions have gone. Each finished one is in exactly one of the first five.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -23,7 +23,9 @@ pub struct Stats {
     pub fixed_locally: u64,
     /// It took more calls.
     pub repaired: u64,
-    /// There was no value.
+    /// The text was found to have no value of the type.
+    pub not_found: u64,
+    /// There was no value, for another reason.
     pub failed: u64,
     /// The repaired ones, by the layer at which their first reply failed.
     pub repaired_by_layer: ByLayer,
@@ -50,7 +52,7 @@ impl Index<Layer> for ByLayer {
 impl Stats {
     /// How many extractions have finished.
     pub fn total(&self) -> u64 {
-        self.first_try + self.fixed_locally + self.repaired + self.failed
+        self.first_try + self.fixed_locally + self.repaired + self.not_found + self.failed
     }
 
     /// Of the extractions whose reply was checked, the share that needed a repair, whether or not it worked.
@@ -89,6 +91,9 @@ impl fmt::Display for Stats {
             "{} first try, {} fixed locally, ",
             self.first_try, self.fixed_locally
         )?;
+        if self.not_found > 0 {
+            write!(f, "{} not found, ", self.not_found)?;
+        }
         write!(
             f,
             "{} repaired{}, {} failed{}; ",
@@ -124,10 +129,10 @@ impl Tally {
     }
 
     /// Counted at once, so that the tokens of an extraction that is dropped are not lost.
-    pub fn add_attempt(&self, attempt: &Attempt) {
+    pub fn add_call(&self, usage: Usage) {
         let mut stats = lock(&self.stats);
-        stats.calls += u64::from(attempt.purpose != Purpose::Given);
-        stats.usage = stats.usage + attempt.usage;
+        stats.calls += 1;
+        stats.usage = stats.usage + usage;
     }
 
     pub fn add_outcome(&self, report: &Report) {
@@ -139,6 +144,7 @@ impl Tally {
                 guard.repaired += 1;
                 guard.repaired_by_layer.0[layer as usize] += 1;
             }
+            Outcome::NotFound => guard.not_found += 1,
             Outcome::Failed(layer) => {
                 guard.failed += 1;
                 if let Some(layer) = layer {

@@ -230,7 +230,7 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
     }
 
     fn follow<V: View + 'static>(
-        self,
+        mut self,
         view: V,
         finish: fn(&mut Following<V>, T, std::ops::Range<usize>),
     ) -> EventStream<V::Event> {
@@ -242,8 +242,8 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
             queue: Arc::clone(&queue),
         };
         let run = async move {
-            let (done, answer) = self.run(Some(&mut following)).await?;
-            finish(&mut following, done.value, answer);
+            let (value, answer) = self.run(Some(&mut following)).await?;
+            finish(&mut following, value, answer);
             Ok(())
         };
         EventStream {

@@ -14,11 +14,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub enum ErrorKind {
     /// No reply passed the checks within the cap on repairs.
     Invalid,
+    /// The text has no value of the type.
+    NotFound,
     /// The model declined.
     Refused,
     /// A content filter stopped the request or the reply.
     Filtered,
-    /// The model repeated itself until it was cut off.
+    /// The model repeated itself, and was stopped or cut off.
     Repeating,
     /// The source, or the source and the reply, do not fit the model's context.
     ContextFull,
@@ -37,7 +39,7 @@ pub enum ErrorKind {
     /// The account is out of credit or quota.
     Quota,
     /// The server has no such model or path.
-    NotFound,
+    UnknownModel,
     /// The server asks for fewer requests. Tried again.
     RateLimited,
     /// No connection could be made. Tried again.
@@ -74,7 +76,7 @@ impl ErrorKind {
             Self::Config
                 | Self::Auth
                 | Self::Quota
-                | Self::NotFound
+                | Self::UnknownModel
                 | Self::Unreachable
                 | Self::ModeRejected
                 | Self::SchemaRejected

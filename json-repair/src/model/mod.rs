@@ -10,6 +10,7 @@ mod request;
 
 pub use backend::{Model, OnText};
 pub use error::{ErrorKind, ModelError};
-pub use mode::{Mode, ModeSupport};
+pub use mode::{Mode, ModeSupport, Strength};
 pub use reply::{Finish, Probability, Reply, Token, Usage};
 pub use request::Request;
+pub(crate) use request::estimate_tokens;

@@ -35,6 +35,21 @@ pub struct ModeSupport {
     pub(crate) mode: Mode,
     pub(crate) dialect: Dialect,
     pub(crate) shows_schema: bool,
+    pub(crate) strength: Strength,
+}
+
+/// What is known of a model, which decides how it is asked whether a text has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Strength {
+    /// The type is asked for as it is. A `null` in its place means that the text has none.
+    Unknown,
+    /// The model may be small. It would take `null` for nearly every text, so it is not offered
+    /// one. An answer that the source does not bear out is checked with a one-token question.
+    MayBeSmall,
+    /// The model is offered `null` for the whole value, and needs no other help.
+    Strong,
 }
 
 impl ModeSupport {
@@ -49,7 +64,14 @@ impl ModeSupport {
             mode,
             dialect,
             shows_schema: false,
+            strength: Strength::Unknown,
         }
+    }
+
+    /// Says what is known of the model. The default is [`Strength::Unknown`].
+    #[must_use]
+    pub const fn with_strength(self, strength: Strength) -> Self {
+        Self { strength, ..self }
     }
 
     /// The mode.

@@ -5,15 +5,15 @@ use json_repair_local as engine;
 
 use crate::model::{
     ErrorKind, Finish, Mode, ModeSupport, Model, ModelError, OnText, Probability, Reply, Request,
-    Token, Usage,
+    Strength, Token, Usage,
 };
 use crate::session::Error;
 use crate::shape::Dialect;
 use crate::source::{Message, Role};
 
 const MODES: [ModeSupport; 2] = [
-    ModeSupport::new(Mode::Schema, Dialect::GRAMMAR),
-    ModeSupport::PROMPT,
+    ModeSupport::new(Mode::Schema, Dialect::GRAMMAR).with_strength(Strength::MayBeSmall),
+    ModeSupport::PROMPT.with_strength(Strength::MayBeSmall),
 ];
 
 /// A model that runs on the CPU inside this process, which `local/…` connects to.
@@ -136,7 +136,7 @@ fn from_engine_token(token: engine::Token) -> Token {
 
 fn from_engine_error(error: engine::Error) -> ModelError {
     let kind = match error.kind() {
-        engine::ErrorKind::NotFound => ErrorKind::NotFound,
+        engine::ErrorKind::NotFound => ErrorKind::UnknownModel,
         engine::ErrorKind::Auth => ErrorKind::Auth,
         engine::ErrorKind::RateLimited => ErrorKind::RateLimited,
         engine::ErrorKind::Unreachable => ErrorKind::Unreachable,

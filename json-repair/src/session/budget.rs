@@ -41,8 +41,18 @@ impl Budget {
             Limit::Settings => settings.max_output_tokens,
             Limit::Raised(limit) | Limit::Lowered(limit) => Some(limit),
         };
-        let Some(budget) = settings.token_budget else {
+        let Some(left) = self.allow(request, settings)? else {
             return Ok(());
+        };
+        let wanted = request.max_output_tokens.unwrap_or(BUDGETED_LIMIT);
+        request.max_output_tokens = Some(wanted.min(u32::try_from(left).unwrap_or(u32::MAX)));
+        Ok(())
+    }
+
+    /// How many tokens the budget leaves for the output of `request`, if there is a budget.
+    pub fn allow(&self, request: &Request, settings: &Settings) -> Result<Option<u64>, ModelError> {
+        let Some(budget) = settings.token_budget else {
+            return Ok(None);
         };
         let input = request.estimated_input_tokens();
         let left = budget.saturating_sub(self.spent.saturating_add(input));
@@ -54,9 +64,7 @@ impl Budget {
             );
             return Err(ModelError::new(ErrorKind::Budget, message));
         }
-        let wanted = request.max_output_tokens.unwrap_or(BUDGETED_LIMIT);
-        request.max_output_tokens = Some(wanted.min(u32::try_from(left).unwrap_or(u32::MAX)));
-        Ok(())
+        Ok(Some(left))
     }
 
     pub fn charge(&mut self, reply: &Reply, estimated_input: u64) {

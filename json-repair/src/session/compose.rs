@@ -5,96 +5,150 @@ use std::sync::Arc;
 use super::ask::Ask;
 use super::context::Context;
 use super::input::Input;
-use super::prompt;
 use super::report::{Attempt, Report};
 use super::settings::Settings;
-use crate::model::{Mode, ModeSupport, Request};
+use super::{guidance, prompt, target};
+use crate::model::{Mode, ModeSupport, Request, Strength};
 use crate::read::Tree;
-use crate::shape::Shape;
+use crate::shape::{Node, Shape};
 use crate::source::{Message, Role};
 
-/// The request for what `context` asks, but for its output limit. One that `repeats` earlier ones
-/// would buy the same reply again, so it is reworded.
-pub(super) fn compose(
-    context: Context,
-    input: &Input,
-    settings: &Settings,
-    support: ModeSupport,
-    report: &Report,
-    mut repeats: usize,
-) -> Request {
-    let text = input.text.as_deref();
-    let instructions = settings.instructions.as_deref();
-    let repair_opening = || {
-        vec![Message::new(
-            Role::System,
-            prompt::repair_system(instructions),
-        )]
-    };
-    let mut shape = context.shape.lowered(support.dialect);
-    let (mut messages, mut last) = match (context.ask, context.question()) {
-        (Ask::Mend(faulty), _) => (repair_opening(), prompt::whole(None, &shape, faulty)),
-        (Ask::Correct(faulty), _) => (repair_opening(), prompt::whole(text, &shape, faulty)),
-        (Ask::Parts, Some(question)) => {
-            shape = question.shape().lowered(support.dialect);
-            let issues = context.draft.map_or(&[][..], |draft| draft.error.issues());
-            let was_unanswered = report.attempts.last().is_some_and(Attempt::gave_no_parts);
-            // The question is reworded for that already.
-            repeats = repeats.saturating_sub(usize::from(was_unanswered));
-            (
-                repair_opening(),
-                prompt::parts(text, &question, &shape, issues, was_unanswered),
-            )
-        }
-        (Ask::First | Ask::MoreRoom, _) => {
-            let last = prompt::first(text.unwrap_or_default(), &shape, support.mode);
-            (opening(input, instructions, &shape, support), last)
-        }
-        (Ask::Reminder | Ask::Parts, _) => {
-            let last = prompt::reminder(text.unwrap_or_default(), &shape);
-            (opening(input, instructions, &shape, support), last)
-        }
-    };
-    if repeats > 0 {
-        last += &prompt::insistence(report.attempts.len() + 1);
-    }
-    messages.push(Message::new(Role::User, last));
+/// From this many bytes on, a small model needs the task said again after the text.
+const LONG_TEXT: usize = 300;
+/// How many rivals of each token are asked for, to weigh a value and to find "yes" beside "no".
+const RIVALS: u8 = 5;
+const RIVALS_OF_AN_ANSWER: u8 = 10;
 
-    let name = shape.name().unwrap_or("Output");
-    let mut request =
-        Request::new(messages).with_schema(support.mode, name, Arc::clone(shape.schema()));
-    if !matches!(context.ask, Ask::Mend(_)) {
-        request.attachments.clone_from(&input.attachments);
-    }
-    request.temperature = settings.temperature;
-    request
-        .reasoning_effort
-        .clone_from(&settings.reasoning_effort);
-    request.schema_is_input = support.shows_schema || support.mode == Mode::Tool;
-    request
+pub(super) struct Composer<'a> {
+    pub context: Context<'a>,
+    pub input: &'a Input,
+    pub settings: &'a Settings,
+    pub support: ModeSupport,
 }
 
-/// The system message and the examples, which are the same for every text.
-fn opening(
-    input: &Input,
-    instructions: Option<&str>,
-    shape: &Shape,
-    support: ModeSupport,
-) -> Vec<Message> {
-    let system = prompt::system(shape, instructions, !support.shows_schema);
-    let mut messages = vec![Message::new(Role::System, system)];
-    for example in &input.examples {
-        let lowered = shape.reply_giving(&example.json);
-        // Models copy the layout, and every space in it costs tokens.
-        let lowered = lowered.and_then(|json| Some(Tree::of_json(&json)?.to_string()));
-        messages.push(Message::new(
-            Role::User,
-            prompt::first(&example.text, shape, support.mode),
-        ));
-        messages.push(Message::new(
-            Role::Assistant,
-            lowered.unwrap_or_else(|| example.json.clone()),
-        ));
+impl Composer<'_> {
+    /// The request for what the context asks, but for its output limit. One that `repeats` earlier
+    /// ones would buy the same reply again, so it is reworded.
+    pub fn request(&self, report: &Report, mut repeats: usize) -> Request {
+        let Self {
+            context,
+            input,
+            settings,
+            support,
+        } = *self;
+        let text = input.text.as_deref();
+        let mut shape = target::asked(context.shape, support);
+        let mut messages = match (context.ask, context.question()) {
+            (Ask::Mend(faulty), _) => self.repair(prompt::whole(None, &shape, faulty)),
+            (Ask::Correct(faulty), _) => self.repair(prompt::whole(text, &shape, faulty)),
+            (Ask::Parts, Some(question)) => {
+                shape = question.shape().lowered(support.dialect);
+                let issues = context.draft.map_or(&[][..], |draft| draft.error.issues());
+                let was_unanswered = report.attempts.last().is_some_and(Attempt::gave_no_parts);
+                // The question is reworded for that already.
+                repeats = repeats.saturating_sub(usize::from(was_unanswered));
+                self.repair(prompt::parts(
+                    text,
+                    &question,
+                    &shape,
+                    issues,
+                    was_unanswered,
+                ))
+            }
+            (Ask::First | Ask::MoreRoom | Ask::Reminder | Ask::Parts, _) => self.afresh(&shape),
+        };
+        if let Some(last) = messages.last_mut().filter(|_| repeats > 0) {
+            last.text += &prompt::insistence(report.attempts.len() + 1);
+        }
+
+        let name = shape.name().unwrap_or("Output");
+        let mut request =
+            Request::new(messages).with_schema(support.mode, name, Arc::clone(shape.schema()));
+        if !matches!(context.ask, Ask::Mend(_)) {
+            request.attachments.clone_from(&input.attachments);
+        }
+        request.temperature = settings.temperature;
+        request
+            .reasoning_effort
+            .clone_from(&settings.reasoning_effort);
+        request.schema_is_input = support.shows_schema || support.mode == Mode::Tool;
+        let wants_probabilities = settings
+            .token_probabilities
+            .unwrap_or(support.strength == Strength::MayBeSmall);
+        request.token_probabilities = wants_probabilities.then_some(RIVALS);
+        request
     }
-    messages
+
+    /// The question whether `text` has such a `record` at all.
+    pub fn about_presence(&self, text: &str, record: &Node) -> Request {
+        let mut request = Request::new([Message::new(Role::User, prompt::presence(text, record))]);
+        request.max_output_tokens = Some(1);
+        request.temperature = self.settings.temperature;
+        request
+            .reasoning_effort
+            .clone_from(&self.settings.reasoning_effort);
+        request.token_probabilities = Some(RIVALS_OF_AN_ANSWER);
+        request
+    }
+
+    fn repair(&self, ask: String) -> Vec<Message> {
+        let system = prompt::repair_system(self.settings.instructions.as_deref());
+        vec![
+            Message::new(Role::System, system),
+            Message::new(Role::User, ask),
+        ]
+    }
+
+    /// The system message, the examples and the text, with no earlier reply.
+    fn afresh(&self, shape: &Shape) -> Vec<Message> {
+        let ModeSupport {
+            mode,
+            strength,
+            shows_schema,
+            ..
+        } = self.support;
+        let text = self.input.text.as_deref().unwrap_or_default();
+        let guided = (strength == Strength::MayBeSmall).then(|| {
+            // An example may show a choice that this text does not name.
+            let may_hide_choices = mode == Mode::Schema && self.input.examples.is_empty();
+            guidance::sketch(shape, self.context.facts(), may_hide_choices)
+        });
+        let sketch = guided.as_deref().unwrap_or(shape.sketch());
+        let instructions = self.settings.instructions.as_deref();
+        let system = prompt::system(
+            shape,
+            (!shows_schema).then_some(sketch),
+            instructions,
+            strength,
+        );
+        let record = target::record(self.context.shape);
+        let is_long = guided.is_some() && text.len() >= LONG_TEXT && record.is_some();
+        let about = |text| {
+            if is_long {
+                prompt::first_at_length(text, record, sketch)
+            } else {
+                prompt::first(text, shape, mode)
+            }
+        };
+
+        let mut messages = vec![Message::new(Role::System, system)];
+        for example in &self.input.examples {
+            messages.push(Message::new(Role::User, about(&example.text)));
+            messages.push(Message::new(Role::Assistant, shown(&example.json, shape)));
+        }
+        let last = match self.context.ask {
+            Ask::First | Ask::MoreRoom => about(text),
+            _ => prompt::reminder(text, shape),
+        };
+        messages.push(Message::new(Role::User, last));
+        messages
+    }
+}
+
+/// An example's value as the dialect asks for it. Models copy its layout, so it has no spaces.
+fn shown(json: &str, shape: &Shape) -> String {
+    let lowered = shape
+        .reply_giving(json)
+        .and_then(|reply| Tree::of_json(&reply));
+    lowered.map_or_else(|| json.to_owned(), |tree| tree.to_string())
 }

@@ -40,7 +40,12 @@ impl Error {
             (0, retries) => format!(" after {} tries", retries + 1),
             (calls, _) => format!(" after {}", count(calls, "call")),
         };
-        let message = format!("no valid {name}{calls}: {cause}");
+        let valid = if cause.kind() == ErrorKind::NotFound {
+            ""
+        } else {
+            "valid "
+        };
+        let message = format!("no {valid}{name}{calls}: {cause}");
         Self(Box::new(Failure {
             message,
             cause,

@@ -1,10 +1,12 @@
 //! What the source says of the values in a tree.
 
+use std::ops::Range;
+
 use crate::check::{Issue, IssueKind};
 use crate::read::{Content, Tree};
 use crate::shape::name::fold;
 use crate::shape::number::Exact;
-use crate::shape::{Kind, Shape};
+use crate::shape::{Kind, Shape, hash};
 use crate::source::{Source, folded_words, units};
 
 #[derive(Clone, Copy)]
@@ -68,9 +70,58 @@ impl Facts<'_> {
         self.source.is_some_and(|source| says(source, leaf))
     }
 
+    /// Whether the source has any word of `name`, which is a choice or a key.
+    pub fn mentions(self, name: &str) -> bool {
+        let Some(source) = self.source else {
+            return false;
+        };
+        let has = |word: &str| source.find_words(word).next().is_some();
+        let mut words = folded_words(name).map(|(word, _)| word);
+        words.any(|word| has(&word))
+            || units::names_of(name).any(|other| has(other) || has(&format!("{other}s")))
+    }
+
     /// Whether `leaf` may have come from the source. Where that cannot be searched, anything may.
     pub fn may_be_said(self, leaf: &Tree) -> bool {
         !is_blank(leaf) && (!self.can_search() || self.is_said(leaf))
+    }
+
+    /// Whether the source names nothing of `item`, although it names other things in the `draft`.
+    pub fn is_unfounded(self, item: &Tree, draft: &Tree) -> bool {
+        let is_named = |tree| self.names(tree).any(|name| self.may_be_said(name));
+        self.names(item).next().is_some() && !is_named(item) && is_named(draft)
+    }
+
+    /// How often the source has the words of `name`.
+    pub fn times_said(self, name: &Tree) -> usize {
+        match (&name.content, self.source) {
+            (Content::Text(words), Some(source)) => source.find_words(words).count(),
+            _ => 0,
+        }
+    }
+
+    /// Each place where the source says `leaf`, in order. Exact ones rule out the others.
+    pub fn places(self, leaf: &Tree) -> Vec<Range<usize>> {
+        let Some(source) = self.source else {
+            return Vec::new();
+        };
+        let is_number = matches!(leaf.content, Content::Number(_)) || self.wants_number(leaf);
+        let mut places = match (&leaf.content, number_in(leaf)) {
+            (_, Some(number)) if is_number => source.find_number(number).to_vec(),
+            (Content::Text(text), _) => {
+                let mut places: Vec<_> = source.find_exactly(text).collect();
+                if places.is_empty() {
+                    places.extend(source.find_words(text));
+                }
+                if places.is_empty() {
+                    places = source.find_moment(text);
+                }
+                places
+            }
+            _ => Vec::new(),
+        };
+        places.sort_by_key(|place| place.start);
+        places
     }
 
     /// Whether `issue` is a rule that the source's own numbers or dates break.
@@ -181,4 +232,18 @@ pub(super) fn is_prose(leaf: &Tree) -> bool {
         .split_whitespace()
         .filter(|word| word.starts_with(char::is_lowercase));
     words >= FEWEST_WORDS && lower.count() * 2 >= words
+}
+
+/// A hash of what a value means, in which key order and null members make no difference.
+pub(super) fn digest(tree: &Tree) -> u64 {
+    match &tree.content {
+        Content::List(items) => hash(items.iter().map(digest).collect::<Vec<_>>()),
+        Content::Object(members) => {
+            let present = members.iter().filter(|(_, value)| !value.is_null());
+            present
+                .map(|(key, value)| hash((key, digest(value))))
+                .fold(0, u64::wrapping_add)
+        }
+        _ => hash(Meaning::of(tree)),
+    }
 }

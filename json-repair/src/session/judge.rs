@@ -8,16 +8,19 @@ use super::draft::{Answer, Draft};
 use super::faithful::{self, Breach, Comparison, Motive};
 use super::parts::Answered;
 use super::report::Attempt;
+use super::{guidance, target};
 use crate::check::{IssueKind, Layer, ParseError};
-use crate::model::Finish;
+use crate::model::{Finish, ModeSupport, Strength};
 use crate::read::{Conformity, Content, Tree};
-use crate::shape::{Dialect, Path, Shape};
+use crate::shape::{NO_CHOICE, NoneAs, Path, Shape};
 
 pub(super) enum Judgement {
     /// It gave the value, which is at this place in its text or in the merged one.
     Accepted(Range<usize>),
+    /// It says that the text has no value of the type.
+    Nothing,
     /// It gave a well-formed value with issues, which takes the place of any earlier draft.
-    Faulty(Draft),
+    Faulty(Draft, Range<usize>),
     /// It gave no well-formed value, or none of the parts that were asked for.
     Unusable,
     /// It lost, rewrote or invented data, so any draft stands.
@@ -26,10 +29,10 @@ pub(super) enum Judgement {
     Declined(Path),
 }
 
-/// Reads the reply of `attempt`, which was asked for in `dialect`, and fills in the rest of it.
+/// Reads the reply of `attempt`, which was asked for with this `support`, and fills in the rest of it.
 pub(super) fn judge(
     context: Context,
-    dialect: Dialect,
+    support: ModeSupport,
     attempt: &mut Attempt,
     read: &mut ReadAs,
 ) -> Judgement {
@@ -40,7 +43,7 @@ pub(super) fn judge(
                 attempt,
                 read,
             }
-            .complete(dialect);
+            .complete(support);
         }
         Finish::CutOff | Finish::ContextFull => (
             Layer::Truncated,
@@ -65,13 +68,14 @@ struct Judge<'j, 'r> {
 }
 
 impl Judge<'_, '_> {
-    fn complete(mut self, dialect: Dialect) -> Judgement {
+    fn complete(mut self, support: ModeSupport) -> Judgement {
         let context = self.context;
-        let whole = context.shape.lowered(dialect);
+        let whole = target::asked(context.shape, support);
         let (Ask::Parts, Some(question)) = (context.ask, context.question()) else {
-            return self.whole(&whole);
+            let judgement = self.whole(&whole);
+            return self.without_words_for_none(judgement, &whole, support);
         };
-        let asked = question.shape().lowered(dialect);
+        let asked = question.shape().lowered(support.dialect);
         let judgement = match question.answered_by(&self.attempt.reply, &asked, context.reader) {
             Answered::Merged(tree) => return self.merged(tree),
             Answered::Declined(path) => Judgement::Declined(path),
@@ -89,13 +93,53 @@ impl Judge<'_, '_> {
         judgement
     }
 
+    /// A small model that is offered a word for "none of these choices" uses it for other fields too.
+    fn without_words_for_none(
+        mut self,
+        judgement: Judgement,
+        asked: &Shape,
+        support: ModeSupport,
+    ) -> Judgement {
+        let Context {
+            shape,
+            reader,
+            draft,
+            ..
+        } = self.context;
+        let (Judgement::Accepted(span) | Judgement::Faulty(_, span)) = &judgement else {
+            return judgement;
+        };
+        let reply = &self.attempt.reply;
+        let may_have_one = support.strength == Strength::MayBeSmall
+            && draft.is_none()
+            && asked.writes_none_as(NoneAs::Choice)
+            && reply.to_lowercase().contains(NO_CHOICE);
+        let answer = may_have_one
+            .then(|| Answer::new(reply, span.clone(), asked, shape, reader))
+            .flatten();
+        let Some(mut answer) = answer.filter(|answer| answer.conformity == Conformity::Full) else {
+            return judgement;
+        };
+        if !guidance::read_word_for_none(&mut answer.tree, self.context.facts()) {
+            return judgement;
+        }
+        self.merged(answer.tree)
+    }
+
     /// Reads `text` as the caller's type, and gives where its answer is.
     fn assess(&mut self, shape: &Shape, text: Option<&str>) -> Option<Range<usize>> {
         let witness = self.context.source.map(|source| source as _);
-        let text = text.unwrap_or(&self.attempt.reply);
-        let assessment = (self.read)(self.context.reader, shape, text, witness);
+        let assessment = (self.read)(
+            self.context.reader,
+            shape,
+            text.unwrap_or(&self.attempt.reply),
+            witness,
+        );
         self.attempt.fixes = assessment.fixes;
         self.attempt.error = assessment.result.err();
+        if text.is_none() {
+            self.attempt.answer.clone_from(&assessment.answer);
+        }
         assessment.answer
     }
 
@@ -160,7 +204,11 @@ impl Judge<'_, '_> {
             return self.refuse(breaches);
         }
         match &self.attempt.error {
-            Some(error) => Judgement::Faulty(Draft::new(answer, error.clone())),
+            Some(_) if answer.tree.is_null() => {
+                self.attempt.error = None;
+                Judgement::Nothing
+            }
+            Some(error) => Judgement::Faulty(Draft::new(answer, error.clone()), span),
             None => Judgement::Accepted(span),
         }
     }

@@ -4,7 +4,7 @@ use super::ask::{Ask, Faulty};
 use super::context::Context;
 use super::faithful::Motive;
 use super::prompt::has_custom_template;
-use super::repetition::is_looping;
+use super::repetition::{RunOn, is_looping};
 use super::report::Attempt;
 use crate::check::{IssueKind, Layer, ParseError, excerpt};
 use crate::model::{ErrorKind, Finish, ModelError};
@@ -36,6 +36,8 @@ pub(super) enum Next {
     Ask(Ask),
     /// The extraction fails.
     End(ModelError),
+    /// The text has no value of the type.
+    Nothing,
     /// It fails because no reply that is true to the source can pass.
     SourceBreaksRule(ModelError),
 }
@@ -68,18 +70,26 @@ pub(super) fn decide(situation: &Situation) -> Next {
 }
 
 /// The error of a reply whose finish reason leaves nothing to decide.
-pub(super) fn ended_by_finish(attempt: &Attempt) -> Option<ModelError> {
+pub(super) fn ended_by_finish(attempt: &Attempt, run_on: Option<RunOn>) -> Option<ModelError> {
     let (kind, message) = match &attempt.finish {
-        Finish::ContextFull => {
-            (ErrorKind::ContextFull, "the model's context filled up; shorten the text or use a larger context".to_owned())
-        }
-        Finish::CutOff if is_looping(&attempt.reply) => (
+        Finish::ContextFull => (
+            ErrorKind::ContextFull,
+            "the model's context filled up; shorten the text or use a larger context".to_owned(),
+        ),
+        Finish::CutOff if run_on == Some(RunOn::Repeating) || is_looping(&attempt.reply) => (
             ErrorKind::Repeating,
-            "the model repeated itself until it was cut off; try another temperature or a stronger model".to_owned(),
+            "the model kept repeating itself; try another temperature or a stronger model"
+                .to_owned(),
         ),
         Finish::Refused(reason) => (ErrorKind::Refused, format!("the model refused: {reason}")),
-        Finish::Filtered(reason) => (ErrorKind::Filtered, format!("a content filter stopped the reply: {reason}")),
-        Finish::Failed(reason) => (ErrorKind::Other, format!("the server ended the reply with a failure: {reason}")),
+        Finish::Filtered(reason) => (
+            ErrorKind::Filtered,
+            format!("a content filter stopped the reply: {reason}"),
+        ),
+        Finish::Failed(reason) => (
+            ErrorKind::Other,
+            format!("the server ended the reply with a failure: {reason}"),
+        ),
         Finish::Complete | Finish::CutOff | Finish::Malformed(_) => return None,
     };
     Some(ModelError::new(kind, message))
@@ -165,6 +175,16 @@ fn end_if_the_text_lacks_a_needed_value(situation: &Situation) -> Option<Next> {
     let Progress::Declined(path) = &situation.progress else {
         return None;
     };
+    // With nothing else of it in the source either, the whole value was made up.
+    let facts = situation.context.facts();
+    let draft = situation.context.draft_tree()?;
+    let mut made_up = facts.of(draft).peekable();
+    if made_up.peek().is_some()
+        && made_up.all(|fact| !facts.may_be_said(fact))
+        && draft.items().is_empty()
+    {
+        return Some(Next::Nothing);
+    }
     situation.end(&format!(
         "The model finds no {path} in the text. If a text may lack it, make it an `Option`."
     ))

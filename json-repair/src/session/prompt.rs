@@ -4,7 +4,7 @@
 use super::ask::Faulty;
 use super::parts::{Part, Question, WayOut};
 use crate::check::{Issue, IssueKind};
-use crate::model::Mode;
+use crate::model::{Mode, Strength};
 use crate::shape::blueprint::Template;
 use crate::shape::{Kind, Node, NoneAs, Segment, Shape, quoted};
 
@@ -24,21 +24,41 @@ macro_rules! __repair_prompt {
 
 const ISSUES_SHOWN: usize = 20;
 
-/// The same for every text of a type, so that a server can cache it. Without `with_sketch`, the
-/// server shows the schema.
-pub(super) fn system(shape: &Shape, instructions: Option<&str>, with_sketch: bool) -> String {
-    let what = match (shape.name(), shape.item_name()) {
-        (None, Some(item)) => format!("every {item}"),
-        (name, _) => format!("the {}", name.unwrap_or("data")),
+/// What the task is. It is the same for every text of a type, so that a server can cache it, unless
+/// a small model's `sketch` is made for the text. Without one, the server shows the schema.
+pub(super) fn system(
+    shape: &Shape,
+    sketch: Option<&str>,
+    instructions: Option<&str>,
+    strength: Strength,
+) -> String {
+    let subject = shape.present(shape.subject()).name.as_deref();
+    let is_list = matches!(shape.present(shape.root).kind, Kind::List { .. });
+    let what = match (shape.name(), subject) {
+        (None, Some(item)) if is_list => format!("every {item}"),
+        (name, _) => format!("the {}", name.or(subject).unwrap_or("data")),
     };
-    let none = about_none(shape);
-    let task = format!("Extract {what} as one line of JSON.{none}");
-    let (summary, sketch) = if with_sketch {
-        (summary(shape), shape.sketch())
+    let mut task = format!("Extract {what} as one line of JSON.{}", about_none(shape));
+    if strength == Strength::Strong {
+        task += match shape[shape.root].kind {
+            Kind::Option(..) => {
+                " If the text has none, give null for the whole rather than make one up."
+            }
+            Kind::List { .. } => " If the text has none, give an empty list.",
+            _ => "",
+        };
+    }
+    let summary = if sketch.is_some() {
+        summary(shape)
     } else {
-        (String::new(), "")
+        String::new()
     };
-    lines([&task, &summary, sketch, instructions.unwrap_or_default()])
+    lines([
+        &task,
+        &summary,
+        sketch.unwrap_or_default(),
+        instructions.unwrap_or_default(),
+    ])
 }
 
 /// How to write a value that the text lacks.
@@ -55,7 +75,10 @@ fn about_none(shape: &Shape) -> &'static str {
 
 /// The type's own description and examples.
 fn summary(shape: &Shape) -> String {
-    let subject = shape.subject();
+    let subject = match shape[shape.subject()].kind {
+        Kind::Option(inner, _) => inner,
+        _ => shape.subject(),
+    };
     shape
         .notes_in_words(subject, &shape[subject].notes)
         .join("; ")
@@ -78,10 +101,13 @@ fn lines<const N: usize>(parts: [&str; N]) -> String {
 
 /// The source between quotes that it cannot close, and then `after`.
 fn quoting(source: &str, after: &str) -> String {
-    let (mut run, mut longest_run, mut expected) = (0, 2, 0);
+    let mut longest_run = 2;
+    let mut run = 0;
+    let mut next_in_run = 0;
     for at in memchr::memchr_iter(b'"', source.as_bytes()) {
-        run = if at == expected { run + 1 } else { 1 };
-        (longest_run, expected) = (longest_run.max(run), at + 1);
+        run = if at == next_in_run { run + 1 } else { 1 };
+        longest_run = longest_run.max(run);
+        next_in_run = at + 1;
     }
     let fence = "\"".repeat(longest_run + 1);
     ["Text: ", &fence, source, &fence, after].concat()
@@ -98,6 +124,66 @@ pub(super) fn first(source: &str, shape: &Shape, mode: Mode) -> String {
         _ => "\n\nFill in the format from the text. Reply with one line of JSON.",
     };
     quoting(source, cue)
+}
+
+/// After a long text a small model has lost sight of the task, so it is said again in full.
+pub(super) fn first_at_length(source: &str, record: Option<&Node>, sketch: &str) -> String {
+    let subject = match record.map(field_names).as_deref() {
+        Some([only]) => format!("the {only}"),
+        Some([first @ .., last]) if first.len() < MOST_FIELDS_NAMED => {
+            format!("the {} and {last}", first.join(", "))
+        }
+        _ => "the data".to_owned(),
+    };
+    let ask = format!(
+        "\n\nFind {subject} in the text above. Copy names, numbers and dates exactly as the text writes them. \
+         Reply with one line of JSON:\n{sketch}"
+    );
+    quoting(source, &ask)
+}
+
+/// More than this would make a sentence longer than the sketch beside it.
+const MOST_FIELDS_NAMED: usize = 12;
+
+fn field_names(record: &Node) -> Vec<String> {
+    let Kind::Object(object) = &record.kind else {
+        return Vec::new();
+    };
+    object
+        .fields
+        .iter()
+        .map(|field| field.name.wire().replace('_', " "))
+        .collect()
+}
+
+/// Whether `source` has such a `record`, as a question that one token answers.
+pub(super) fn presence(source: &str, record: &Node) -> String {
+    let description = record
+        .notes
+        .description
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches('.');
+    let name = record.name.as_deref().unwrap_or("record").to_lowercase();
+    let subject = match description.split_once(' ') {
+        Some((article @ ("A" | "An" | "The" | "One"), rest)) => {
+            format!("{} {rest}", article.to_lowercase())
+        }
+        _ if name.starts_with(['a', 'e', 'i', 'o', 'u']) => format!("an {name}"),
+        _ => format!("a {name}"),
+    };
+    let mut names = field_names(record);
+    names.truncate(MOST_FIELDS_NAMED);
+    let fields = if names.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", names.join(", "))
+    };
+    quoting(
+        source,
+        &format!("\n\nDoes this text describe {subject}{fields}? Answer yes or no."),
+    )
 }
 
 pub(super) fn reminder(source: &str, shape: &Shape) -> String {

@@ -1,13 +1,15 @@
 //! What an extraction did.
 
 use std::fmt;
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Field;
 use crate::check::{Issue, Layer, ParseError};
 use crate::model::Mode;
-use crate::model::{Finish, Reply, Usage};
+use crate::model::{Finish, Reply, Token, Usage};
 use crate::read::Fix;
 use crate::shape::Path;
 
@@ -19,6 +21,31 @@ pub struct Extracted<T> {
     pub value: T,
     /// Every attempt.
     pub report: Report,
+    /// Each text, number, date, choice, bool and absence in the value, in order.
+    pub fields: Vec<Field>,
+}
+
+impl<T> Extracted<T> {
+    /// Every field, the most doubtful first.
+    pub fn doubts(&self) -> Vec<&Field> {
+        let mut fields: Vec<_> = self.fields.iter().collect();
+        fields.sort_by(|one, other| one.confidence.total_cmp(&other.confidence));
+        fields
+    }
+
+    /// The field at a path such as `"lines[2].quantity"`.
+    pub fn field(&self, path: impl Into<Path>) -> Option<&Field> {
+        let path = path.into();
+        self.fields.iter().find(|field| field.path == path)
+    }
+
+    /// The confidence of the most doubtful field.
+    pub fn confidence(&self) -> f32 {
+        self.fields
+            .iter()
+            .map(|field| field.confidence)
+            .fold(1.0, f32::min)
+    }
 }
 
 /// What one extraction did. It displays as a line for each attempt, with its fixes and issues.
@@ -31,6 +58,48 @@ pub struct Report {
     pub refused_modes: Vec<(Mode, String)>,
     /// How often a request was sent again after a rate limit, a server fault or a time-out.
     pub transport_retries: u32,
+    /// The calls that asked about the text or the value, rather than for the value.
+    pub inquiries: Vec<Inquiry>,
+    /// The text was found to have no value of the type.
+    pub found_nothing: bool,
+}
+
+/// A call that gave no value. It counts towards the cap and the budget as any other does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Inquiry {
+    /// What was asked.
+    pub subject: Subject,
+    /// The probability of "yes" as a share of "yes" and "no", where that was the question.
+    pub share_of_yes: Option<f32>,
+    /// What it cost.
+    pub usage: Usage,
+    /// How long the call took.
+    pub elapsed: Duration,
+}
+
+impl Inquiry {
+    pub(crate) fn new(subject: Subject, usage: Usage, elapsed: Duration) -> Self {
+        Self {
+            subject,
+            share_of_yes: None,
+            usage,
+            elapsed,
+        }
+    }
+}
+
+/// What an [`Inquiry`] asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Subject {
+    /// Whether the text has a value of the type.
+    Presence,
+    /// The same about a blank text, to see how much the model leans to "yes".
+    Baseline,
+    /// The value again, to compare with the doubtful fields.
+    SecondLook,
 }
 
 /// One reply and what was made of it.
@@ -59,6 +128,10 @@ pub struct Attempt {
     pub model: Option<String>,
     /// The server's id for the response.
     pub response_id: Option<String>,
+    /// The reply's tokens with their probabilities, if the model gave them.
+    pub tokens: Vec<Token>,
+    /// Where `reply` has its answer, if it was read as the whole value.
+    pub(super) answer: Option<Range<usize>>,
 }
 
 /// What an [`Attempt`] asked for.
@@ -85,6 +158,7 @@ pub enum Purpose {
 /// How an extraction ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Outcome {
     /// The first reply was the value as it stood.
     FirstTry,
@@ -92,6 +166,8 @@ pub enum Outcome {
     FixedLocally,
     /// It took more calls. The first reply failed at this layer.
     Repaired(Layer),
+    /// The text has no value of the type.
+    NotFound,
     /// There is no value. The last reply failed at this layer, if it was read.
     Failed(Option<Layer>),
 }
@@ -111,6 +187,8 @@ impl Attempt {
             elapsed,
             model: reply.model,
             response_id: reply.id,
+            tokens: reply.tokens,
+            answer: None,
         }
     }
 
@@ -137,25 +215,33 @@ impl Attempt {
 impl Report {
     /// How many replies the model gave.
     pub fn calls(&self) -> usize {
-        self.attempts
+        let answered = self
+            .attempts
             .iter()
-            .filter(|attempt| attempt.purpose != Purpose::Given)
-            .count()
+            .filter(|attempt| attempt.purpose != Purpose::Given);
+        answered.count() + self.inquiries.len()
     }
 
     /// The tokens of all of them.
     pub fn usage(&self) -> Usage {
-        self.attempts.iter().map(|attempt| attempt.usage).sum()
+        let attempts = self.attempts.iter().map(|attempt| attempt.usage);
+        attempts
+            .chain(self.inquiries.iter().map(|inquiry| inquiry.usage))
+            .sum()
     }
 
     /// The time of all of them.
     pub fn elapsed(&self) -> Duration {
-        self.attempts.iter().map(|attempt| attempt.elapsed).sum()
+        let attempts = self.attempts.iter().map(|attempt| attempt.elapsed);
+        attempts
+            .chain(self.inquiries.iter().map(|inquiry| inquiry.elapsed))
+            .sum()
     }
 
     /// How it ended.
     pub fn outcome(&self) -> Outcome {
         match self.attempts.as_slice() {
+            _ if self.found_nothing => Outcome::NotFound,
             [only] if only.is_accepted() && only.fixes.is_empty() => Outcome::FirstTry,
             [only] if only.is_accepted() => Outcome::FixedLocally,
             [first, .., last] if last.is_accepted() => {
@@ -200,6 +286,7 @@ impl fmt::Display for Report {
             Outcome::FirstTry => "valid at the first try",
             Outcome::FixedLocally => "valid after local fixes",
             Outcome::Repaired(_) => "valid after repair",
+            Outcome::NotFound => "nothing found",
             Outcome::Failed(_) => "failed",
         };
         write!(
@@ -237,6 +324,28 @@ impl fmt::Display for Report {
                 write!(f, "\n   {line}")?;
             }
         }
+        for inquiry in &self.inquiries {
+            write!(f, "\n{inquiry}")?;
+        }
         Ok(())
+    }
+}
+
+impl fmt::Display for Inquiry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = match self.subject {
+            Subject::Presence => "asked whether the text has one",
+            Subject::Baseline => "asked the same of a blank text",
+            Subject::SecondLook => "took a second look",
+        };
+        write!(
+            f,
+            "{subject} ({} + {} tokens)",
+            self.usage.input, self.usage.output
+        )?;
+        match self.share_of_yes {
+            Some(share) => write!(f, ": {:.0}% yes", share * 100.0),
+            None => Ok(()),
+        }
     }
 }

@@ -26,6 +26,8 @@ pub struct Settings {
     pub reader: Reader,
     /// The most tokens, input and output, that all the calls may use.
     pub token_budget: Option<u64>,
+    /// Whether to ask for token probabilities. Unless set, a small model is asked for them.
+    pub token_probabilities: Option<bool>,
 }
 
 impl Default for Settings {
@@ -39,6 +41,7 @@ impl Default for Settings {
             reasoning_effort: None,
             reader: Reader::new(),
             token_budget: None,
+            token_probabilities: None,
         }
     }
 }

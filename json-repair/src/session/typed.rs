@@ -9,6 +9,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::error::Error;
+use super::evidence::Field;
 use super::input::Example;
 use super::machine::{Machine, State, Verdict};
 use super::report::Report;
@@ -130,7 +131,7 @@ impl<T: Shaped + DeserializeOwned + Send> Session<T> {
             .machine
             .receive(reply, Duration::ZERO, &mut reading_into(&mut value));
         match (verdict.map_err(|cause| self.machine.error(cause))?, value) {
-            (Verdict::Accepted(_), Some(value)) => Ok(Step::Done(value)),
+            (Verdict::Accepted(_) | Verdict::Empty, Some(value)) => Ok(Step::Done(value)),
             _ => Ok(Step::Again),
         }
     }
@@ -157,6 +158,11 @@ impl<T: Shaped + DeserializeOwned + Send> Session<T> {
         self.machine
             .reject(issues)
             .map_err(|cause| self.machine.error(cause))
+    }
+
+    /// Each field of the value that the last reply gave, with its evidence and its confidence.
+    pub fn fields(&self) -> Vec<Field> {
+        self.machine.fields()
     }
 
     /// The attempts so far.

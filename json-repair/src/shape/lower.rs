@@ -25,6 +25,16 @@ impl Shape {
         shape
     }
 
+    /// The same shape in the same dialect, with some of its nodes changed or added.
+    pub fn with_nodes(&self, nodes: Vec<Node>) -> Self {
+        Self {
+            wrapped: self.wrapped,
+            dialect: self.dialect,
+            unlowered: self.unlowered,
+            ..Self::new(nodes, self.root)
+        }
+    }
+
     /// Rewriting a variant can make it look like another, as JSON in a string looks like text. Such
     /// an enum goes inside a string as a whole, where its variants are as the type has them.
     fn lower(&self, dialect: Dialect) -> Self {

@@ -65,6 +65,20 @@ fn names(unit: &str, forms: &[String]) -> bool {
         .any(|name| forms.iter().any(|form| form == name))
 }
 
+/// The other names of the unit whose usual name is `name`, such as "$" and "dollar" for "USD".
+pub(crate) fn names_of(name: &str) -> impl Iterator<Item = &'static str> {
+    let is_usual = |unit: &&str| {
+        unit.split(' ')
+            .next()
+            .is_some_and(|usual| usual.eq_ignore_ascii_case(name))
+    };
+    UNITS
+        .into_iter()
+        .find(is_usual)
+        .into_iter()
+        .flat_map(|unit| unit.split(' '))
+}
+
 pub(crate) fn is_known(name: &str) -> bool {
     let forms = singulars(name);
     UNITS.iter().any(|unit| names(unit, &forms))

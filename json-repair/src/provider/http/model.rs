@@ -40,7 +40,7 @@ impl Model for HttpModel {
     }
 
     fn modes(&self) -> &[ModeSupport] {
-        self.endpoint.api.modes
+        &self.endpoint.api.modes
     }
 
     fn name(&self) -> &str {
@@ -235,7 +235,7 @@ impl HttpModel {
         Some(match kind {
             ErrorKind::Auth => format!("check the key ({})", self.preset.key_vars.join(" or ")),
             ErrorKind::Quota => "the account is out of credit or quota".to_owned(),
-            ErrorKind::NotFound => {
+            ErrorKind::UnknownModel => {
                 format!("check the model's name ({:?}) and the base URL", self.model)
             }
             ErrorKind::ContextFull => self.endpoint.api.context_advice.to_owned(),

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use reqwest::Url;
 
 use super::transport::Transport;
-use crate::model::{ModeSupport, ModelError, Request};
+use crate::model::{ModeSupport, ModelError, Request, Strength};
 use crate::provider::wire::{Draft, Wire};
 
 /// Where a vendor's server is, and how it is told who calls.
@@ -70,7 +70,7 @@ impl Site {
 /// How to speak to the model at a [`Site`].
 pub(in crate::provider) struct Api {
     pub wire: Box<dyn Wire>,
-    pub modes: &'static [ModeSupport],
+    pub modes: Vec<ModeSupport>,
     pub guard: Option<Box<dyn Guard>>,
     /// What to try when the text does not fit the context.
     pub context_advice: &'static str,
@@ -80,9 +80,35 @@ impl Api {
     pub fn new(wire: impl Wire + 'static, modes: &'static [ModeSupport]) -> Self {
         Self {
             wire: Box::new(wire),
-            modes,
+            modes: modes.to_vec(),
             guard: None,
             context_advice: "shorten the text or use a model with a larger context",
+        }
+    }
+
+    /// Says what is known of the model, in each of its modes.
+    pub fn with_strength(mut self, strength: Strength) -> Self {
+        for support in &mut self.modes {
+            *support = support.with_strength(strength);
+        }
+        self
+    }
+
+    /// Takes the model for a strong one if the vendor's own host serves it, or its name says so.
+    /// A vendor whose models may be small has said that already.
+    pub fn at(self, site: &Site) -> Self {
+        const STRONG_FAMILIES: [&str; 3] = ["gpt-", "claude-", "gemini-"];
+        let name = site.model.to_ascii_lowercase();
+        let is_strong =
+            !site.is_elsewhere || STRONG_FAMILIES.iter().any(|family| name.contains(family));
+        let is_unknown = self
+            .modes
+            .iter()
+            .all(|support| support.strength == Strength::Unknown);
+        if is_strong && is_unknown {
+            self.with_strength(Strength::Strong)
+        } else {
+            self
         }
     }
 }

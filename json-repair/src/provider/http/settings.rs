@@ -62,7 +62,7 @@ impl Settings {
         let mut secrets = Secrets::of_url(&site.url);
         let headers = self.header_map(&mut secrets)?;
 
-        let api = (self.preset.api)(&site);
+        let api = (self.preset.api)(&site).at(&site);
         let transport = Transport::new(self.connections, headers, secrets, self.limits);
         let endpoint = Endpoint::new(api, &site.url, self.body_fields, transport);
         Ok(HttpModel::new(self.preset, site.model, endpoint))

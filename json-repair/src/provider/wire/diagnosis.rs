@@ -164,7 +164,7 @@ impl Diagnosis {
             return kind;
         }
         match self.complaint.status {
-            404 => ErrorKind::NotFound,
+            404 => ErrorKind::UnknownModel,
             408 => ErrorKind::Timeout,
             409 | 498 | 500.. => ErrorKind::Unavailable,
             _ => ErrorKind::Rejected,

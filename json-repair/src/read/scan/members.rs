@@ -1,7 +1,5 @@
 //! The one way to go through the members of an object or the items of a list without building them.
 
-use std::ops::Range;
-
 use super::{ScanFailed, Scanner, Text};
 
 /// A place among the members of an object or the items of a list.
@@ -61,14 +59,5 @@ impl Members {
             start,
             value: scan.pos,
         }))
-    }
-}
-
-impl Member {
-    /// Reads to the end of the value, and gives its bytes in the text.
-    pub fn value_span(self, scan: &mut Scanner) -> Result<Range<usize>, ScanFailed> {
-        scan.pos = self.value;
-        scan.skip_value()?;
-        Ok(self.value..scan.pos)
     }
 }

@@ -55,7 +55,8 @@ impl Fitter<'_> {
             self.reshape(tree, id);
             id = match &self.shape[id].kind {
                 Kind::Option(inner, none) if !is_none(tree, *none) => *inner,
-                Kind::Option(..) => {
+                Kind::Option(inner, _) => {
+                    tree.node = Some(*inner);
                     tree.content = Content::Null;
                     return;
                 }

@@ -19,7 +19,10 @@ impl Tree {
     pub fn of_answer(reply: &str, answer: Range<usize>) -> Option<Self> {
         let mut scan = scanner(&reply[..answer.end]);
         scan.pos = answer.start;
-        let mut values = vec![value(&mut scan).ok()?];
+        let Ok(first) = value(&mut scan) else {
+            return Self::of_escaped(reply, answer);
+        };
+        let mut values = vec![first];
         while scan
             .rest()
             .trim_start_matches([',', ' ', '\t', '\r', '\n'])
@@ -36,6 +39,17 @@ impl Tree {
             node: None,
             span: answer,
         })
+    }
+
+    /// An answer whose quotes are all escaped, as if it stood in a string.
+    fn of_escaped(reply: &str, answer: Range<usize>) -> Option<Self> {
+        let text = serde_json::from_str(&format!("\"{}\"", &reply[answer.clone()])).ok()?;
+        Self {
+            content: Content::Text(text),
+            node: None,
+            span: answer,
+        }
+        .decoded()
     }
 
     /// The tree of JSON that was written here.
@@ -103,9 +117,9 @@ fn scalar(scan: &mut Scanner, byte: u8) -> Result<Content, ScanFailed> {
         let text = scan.string()?;
         return Ok(Content::Text(scan.get(text).to_owned()));
     }
-    if matches!(byte, b'-' | b'.' | b'0'..=b'9') {
+    if matches!(byte, b'-' | b'+' | b'.' | b'0'..=b'9') {
         let (_, digits) = scan.number()?;
-        return Ok(Content::Number(digits.to_owned()));
+        return Ok(Content::Number(standard_number(digits)));
     }
     if let Some(word) = scan.bare_word() {
         return Ok(Content::Text(scan.get(word).to_owned()));
@@ -114,4 +128,12 @@ fn scalar(scan: &mut Scanner, byte: u8) -> Result<Content, ScanFailed> {
         Literal::Null => Content::Null,
         Literal::Bool(flag) => Content::Bool(flag),
     })
+}
+
+/// The number as JSON writes it, where the reader also takes `+5`, `.5` and `5.`.
+fn standard_number(digits: &str) -> String {
+    let sign = if digits.starts_with('-') { "-" } else { "" };
+    let size = digits.trim_start_matches(['+', '-']).trim_end_matches('.');
+    let zero = if size.starts_with('.') { "0" } else { "" };
+    [sign, zero, size].concat()
 }

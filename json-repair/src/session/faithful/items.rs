@@ -6,8 +6,8 @@ use super::breach::{Motive, shown};
 use super::values::{Comparison, Cover};
 use crate::check::IssueKind;
 use crate::read::{Content, Tree};
-use crate::session::facts::{Facts, Meaning};
-use crate::shape::{Segment, hash};
+use crate::session::facts::{Facts, Meaning, digest};
+use crate::shape::Segment;
 
 /// Past this many pairs of changed items, they are matched by their order alone.
 const MOST_PAIRS: usize = 10_000;
@@ -167,35 +167,6 @@ impl Comparison<'_> {
                 this.added(&news[index], cover);
             }
         });
-    }
-}
-
-impl Facts<'_> {
-    /// Whether the source names nothing of `item`, although it names other things in the `draft`.
-    pub fn is_unfounded(self, item: &Tree, draft: &Tree) -> bool {
-        let is_named = |tree| self.names(tree).any(|name| self.may_be_said(name));
-        self.names(item).next().is_some() && !is_named(item) && is_named(draft)
-    }
-
-    fn times_said(self, name: &Tree) -> usize {
-        match (&name.content, self.source) {
-            (Content::Text(words), Some(source)) => source.find_words(words).count(),
-            _ => 0,
-        }
-    }
-}
-
-/// A hash of what a value means, in which key order and null members make no difference.
-fn digest(tree: &Tree) -> u64 {
-    match &tree.content {
-        Content::List(items) => hash(items.iter().map(digest).collect::<Vec<_>>()),
-        Content::Object(members) => {
-            let present = members.iter().filter(|(_, value)| !value.is_null());
-            present
-                .map(|(key, value)| hash((key, digest(value))))
-                .fold(0, u64::wrapping_add)
-        }
-        _ => hash(Meaning::of(tree)),
     }
 }
 

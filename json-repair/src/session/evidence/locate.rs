@@ -1,0 +1,217 @@
+//! Finds the place in the source that each value of an answer came from.
+//!
+//! A value may occur many times. The values of one record lie close together, and records come in
+//! the order of the text, so each record is anchored at its rarest value and the others follow.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::field::Evidence;
+use crate::read::{Content, Tree};
+use crate::session::facts::Facts;
+use crate::shape::{Path, Segment};
+
+/// So many places are weighed for one value. More would make a long, repetitive text quadratic.
+const MOST_TRIED: usize = 8;
+/// A value on another line counts as this many bytes further away.
+const LINE_DISTANCE: usize = 40;
+/// A place that another value has taken counts as this many bytes further away.
+const TAKEN_DISTANCE: usize = 200;
+
+/// A value of the answer, with where the source says it.
+pub(super) struct Located<'t> {
+    pub path: Path,
+    pub leaf: &'t Tree,
+    pub evidence: Evidence,
+    /// How many places of the source say it.
+    pub places: usize,
+}
+
+type Places = Rc<[Range<usize>]>;
+
+pub(super) struct Locator<'a, 't> {
+    facts: Facts<'a>,
+    text: &'a str,
+    known: HashMap<(&'t str, bool), Places>,
+    taken: HashSet<Range<usize>>,
+    path: Vec<Segment>,
+    located: Vec<Located<'t>>,
+}
+
+/// Each value in `tree`, nulls and empty lists too, in order.
+pub(super) fn locate<'t>(facts: Facts, tree: &'t Tree) -> Vec<Located<'t>> {
+    let mut locator = Locator {
+        facts,
+        text: facts.source.map_or("", |source| source.text()),
+        known: HashMap::new(),
+        taken: HashSet::new(),
+        path: Vec::new(),
+        located: Vec::new(),
+    };
+    locator.value(tree, 0);
+    locator.located
+}
+
+impl<'t> Locator<'_, 't> {
+    fn places(&mut self, leaf: &'t Tree) -> Places {
+        let key = match &leaf.content {
+            _ if self.facts.is_judgement(leaf) => return Places::default(),
+            Content::Number(digits) => (digits.as_str(), true),
+            Content::Text(text) => (text.as_str(), self.facts.wants_number(leaf)),
+            _ => return Places::default(),
+        };
+        let facts = self.facts;
+        Rc::clone(
+            self.known
+                .entry(key)
+                .or_insert_with(|| facts.places(leaf).into()),
+        )
+    }
+
+    /// Locates `tree`, which is likely to stand at or after `from`, and gives where it was found.
+    fn value(&mut self, tree: &'t Tree, from: usize) -> Option<usize> {
+        match &tree.content {
+            Content::List(items) if !items.is_empty() => self.list(items, from),
+            Content::Object(members) if !members.is_empty() => self.record(members, from),
+            _ => {
+                let places = self.places(tree);
+                let place = self.in_reading_order(&places, from).next().cloned();
+                self.add(tree, place.clone());
+                place.map(|place| place.start)
+            }
+        }
+    }
+
+    fn list(&mut self, items: &'t [Tree], mut from: usize) -> Option<usize> {
+        let mut first = None;
+        for (index, item) in items.iter().enumerate() {
+            self.path.push(Segment::Index(index));
+            let found = self.value(item, from);
+            self.path.pop();
+            first = first.or(found);
+            from = found.unwrap_or(from);
+        }
+        first
+    }
+
+    fn record(&mut self, members: &'t [(String, Tree)], from: usize) -> Option<usize> {
+        let places: Vec<Places> = members
+            .iter()
+            .map(|(_, value)| self.places(value))
+            .collect();
+        let mut anchor = self.anchor(&places, from);
+        for ((key, value), places) in members.iter().zip(&places) {
+            self.path.push(Segment::Key(key.clone()));
+            match &anchor {
+                Some(anchor) if !value.is_container() => {
+                    let nearest = self.nearest(places, anchor);
+                    self.add(value, nearest.map(|(place, _)| place.clone()));
+                }
+                _ => {
+                    let start = anchor
+                        .as_ref()
+                        .map_or(from, |anchor| self.paragraph_start(anchor.start).max(from));
+                    let found = self.value(value, start);
+                    anchor = anchor.or(found.map(|at| at..at));
+                }
+            }
+            self.path.pop();
+        }
+        anchor.map(|anchor| anchor.start)
+    }
+
+    /// The place of the record's rarest value that has its other values nearest to it.
+    fn anchor(&self, places: &[Places], from: usize) -> Option<Range<usize>> {
+        let rarest = places
+            .iter()
+            .filter(|places| !places.is_empty())
+            .min_by_key(|places| places.len())?;
+        let spread = |anchor: &&Range<usize>| -> usize {
+            let nearest = places
+                .iter()
+                .filter_map(|places| self.nearest(places, anchor));
+            let is_taken = self.taken.contains(anchor);
+            nearest.map(|(_, distance)| distance).sum::<usize>()
+                + usize::from(is_taken) * TAKEN_DISTANCE
+        };
+        self.in_reading_order(rarest, from)
+            .min_by_key(spread)
+            .cloned()
+    }
+
+    /// A few of `places`: those from `from` on and then the first ones, the free before the taken.
+    fn in_reading_order<'p>(
+        &self,
+        places: &'p [Range<usize>],
+        from: usize,
+    ) -> impl Iterator<Item = &'p Range<usize>> + use<'p> {
+        let (earlier, later) = places.split_at(places.partition_point(|place| place.start < from));
+        let mut tried: Vec<_> = later.iter().chain(earlier).take(MOST_TRIED).collect();
+        tried.sort_by_key(|place| self.taken.contains(place));
+        tried.into_iter()
+    }
+
+    /// The one of `places` that is nearest to `anchor`, and its distance.
+    fn nearest<'p>(
+        &self,
+        places: &'p [Range<usize>],
+        anchor: &Range<usize>,
+    ) -> Option<(&'p Range<usize>, usize)> {
+        let middle = places.partition_point(|place| place.start < anchor.start);
+        let around = places
+            .iter()
+            .skip(middle.saturating_sub(MOST_TRIED / 2))
+            .take(MOST_TRIED);
+        let weighed = around.map(|place| {
+            let penalty = usize::from(self.taken.contains(place)) * TAKEN_DISTANCE;
+            (place, self.distance(place, anchor) + penalty)
+        });
+        weighed.min_by_key(|(_, distance)| *distance)
+    }
+
+    fn distance(&self, one: &Range<usize>, other: &Range<usize>) -> usize {
+        const LONGEST_LOOK: usize = 1_000;
+        let gap = one.end.min(other.end)..one.start.max(other.start);
+        let between = self.text.as_bytes().get(gap).unwrap_or_default();
+        let lines = memchr::memchr_iter(b'\n', &between[..between.len().min(LONGEST_LOOK)]).count();
+        between.len() + lines * LINE_DISTANCE
+    }
+
+    /// Where the paragraph that holds `offset` starts, if that is near.
+    fn paragraph_start(&self, offset: usize) -> usize {
+        const LONGEST_LOOK: usize = 1_000;
+        let start = offset.saturating_sub(LONGEST_LOOK);
+        let before = &self.text.as_bytes()[start..offset];
+        let breaks =
+            [&b"\n\n"[..], b"\n\r\n"].map(|blank_line| memchr::memmem::rfind(before, blank_line));
+        start + breaks.into_iter().flatten().max().unwrap_or(0)
+    }
+
+    fn add(&mut self, leaf: &'t Tree, place: Option<Range<usize>>) {
+        let evidence = match (place, &leaf.content) {
+            (Some(place), Content::Text(value) | Content::Number(value)) => {
+                self.taken.insert(place.clone());
+                let is_exact = self.text[place.clone()]
+                    .split_whitespace()
+                    .eq(value.split_whitespace());
+                if is_exact {
+                    Evidence::Exact(place)
+                } else {
+                    Evidence::Respelled(place)
+                }
+            }
+            (_, Content::Text(_) | Content::Number(_)) if !self.facts.is_judgement(leaf) => {
+                Evidence::Missing
+            }
+            _ => Evidence::Judgement,
+        };
+        let places = self.places(leaf).len();
+        self.located.push(Located {
+            path: self.path.iter().cloned().collect(),
+            leaf,
+            evidence,
+            places,
+        });
+    }
+}

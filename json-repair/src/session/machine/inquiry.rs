@@ -1,0 +1,152 @@
+//! The loop's side of asking a small model whether the text has a value at all.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Machine;
+use super::state::Phase;
+use crate::model::{ErrorKind, Finish, ModeSupport, ModelError, Reply, Request, Strength};
+use crate::session::compose::Composer;
+use crate::session::context::ReadAs;
+use crate::session::presence::{Finding, Presence, looks_made_up, share_of_yes};
+use crate::session::repetition::{ListWatch, RunOn};
+use crate::session::report::{Inquiry, Subject};
+use crate::session::target;
+use crate::shape::Kind;
+
+impl Machine {
+    pub(super) fn is_inquiring(&self) -> bool {
+        matches!(
+            self.state.presence,
+            Presence::Asking | Presence::Calibrating(_)
+        )
+    }
+
+    pub(super) fn inquiry(&self, composer: &Composer) -> Option<Request> {
+        let text = match self.state.presence {
+            Presence::Asking => self.state.input.text.as_deref()?,
+            Presence::Calibrating(_) => "",
+            Presence::Unasked | Presence::Settled => return None,
+        };
+        Some(composer.about_presence(text, target::record(&self.shape)?))
+    }
+
+    /// Whether the question could still be put. Instructions may ask for a value to be written.
+    fn may_inquire(&self, support: ModeSupport) -> bool {
+        let settings = &self.state.settings;
+        support.strength == Strength::MayBeSmall
+            && self.state.presence == Presence::Unasked
+            && settings.instructions.is_none()
+            && settings.token_probabilities != Some(false)
+            && self.context().facts().can_search()
+            && target::record(&self.shape).is_some()
+    }
+
+    /// Puts the question next if the last reply looks made up. Without probabilities, its answer
+    /// would be of no use.
+    pub(super) fn doubt_presence(&mut self, support: ModeSupport, run_on: Option<RunOn>) {
+        if !self.may_inquire(support)
+            || !self.state.has_calls_left()
+            || self.state.report.found_nothing
+        {
+            return;
+        }
+        let has_probabilities = self
+            .state
+            .report
+            .attempts
+            .last()
+            .is_some_and(|last| !last.tokens.is_empty());
+        let is_in_doubt = run_on.is_some() || (has_probabilities && self.answer_looks_made_up());
+        if is_in_doubt {
+            self.state.presence = Presence::Asking;
+        }
+    }
+
+    fn answer_looks_made_up(&self) -> bool {
+        let context = self.context();
+        let accepted = self.accepted_answer();
+        let tree = accepted
+            .as_ref()
+            .map(|answer| &answer.tree)
+            .or(context.draft_tree());
+        tree.is_some_and(|tree| looks_made_up(context.facts(), std::slice::from_ref(tree)))
+    }
+
+    pub(super) fn take_inquiry(&mut self, reply: &Reply, elapsed: Duration, read: &mut ReadAs) {
+        let is_answer = matches!(reply.finish, Finish::Complete | Finish::CutOff);
+        let answer = share_of_yes(reply).filter(|_| is_answer);
+        let (subject, share) = match self.state.presence {
+            Presence::Calibrating(share) => {
+                self.state.baseline = answer;
+                (Subject::Baseline, answer.map(|_| share))
+            }
+            _ => (Subject::Presence, answer),
+        };
+        self.state.report.inquiries.push(Inquiry {
+            subject,
+            share_of_yes: answer,
+            usage: reply.usage,
+            elapsed,
+        });
+        self.state.presence = Presence::Settled;
+        match share.map(|share| (Finding::of(share, self.state.baseline), share)) {
+            Some((Finding::Absent, _)) => self.end_with_nothing(Some(read)),
+            Some((Finding::NeedsBaseline, share)) if self.state.has_calls_left() => {
+                self.state.presence = Presence::Calibrating(share);
+            }
+            _ => self.take_up_the_value(read),
+        }
+    }
+
+    /// Goes back to where the loop was, unless the question has used up its calls.
+    fn take_up_the_value(&mut self, read: &mut ReadAs) {
+        self.read_again(read);
+        let error = self
+            .state
+            .report
+            .attempts
+            .last()
+            .and_then(|last| last.error.as_ref());
+        if let (Phase::Open, Some(error), false) =
+            (&self.state.phase, error, self.state.has_calls_left())
+        {
+            let message = format!(
+                "{error}\nThe text may have no such value. Try a higher `max_repairs` or a stronger model."
+            );
+            let cause = ModelError::new(ErrorKind::Invalid, message);
+            self.state.phase = Phase::Failed {
+                cause,
+                source_breaks_rule: false,
+            };
+        }
+    }
+
+    /// A watch for the next reply, if it is worth following as it comes. Small models run on.
+    pub fn list_watch(&self) -> Option<ListWatch> {
+        let is_small = self
+            .support()
+            .is_ok_and(|support| support.strength == Strength::MayBeSmall);
+        is_small.then(|| self.new_list_watch()).flatten()
+    }
+
+    /// `None` unless the next reply is the whole value and can have a list in it.
+    pub(super) fn new_list_watch(&self) -> Option<ListWatch> {
+        let has_list = self
+            .shape
+            .nodes
+            .iter()
+            .any(|node| matches!(node.kind, Kind::List { .. }));
+        let asked = self.whole_shape().filter(|_| has_list)?;
+        let doubts_items = self.may_inquire(self.support().ok()?)
+            && self.state.report.calls() < self.state.settings.max_repairs as usize;
+        let reader = self.state.settings.reader;
+        Some(ListWatch::new(
+            asked,
+            Arc::clone(&self.shape),
+            reader,
+            self.source().cloned(),
+            doubts_items,
+        ))
+    }
+}

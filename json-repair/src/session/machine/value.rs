@@ -1,0 +1,89 @@
+//! The value that the loop has accepted, with its evidence.
+
+use std::sync::Arc;
+
+use super::state::Phase;
+use super::{AS_DECLARED, Machine};
+use crate::check::Issue;
+use crate::read::Tree;
+use crate::session::context::ReadAs;
+use crate::session::draft::Answer;
+use crate::session::evidence::{self, Field, Writing};
+use crate::session::target;
+use crate::shape::Shape;
+
+impl Machine {
+    /// The text that gave the value, and the shape that it is in.
+    fn accepted_text(&self) -> Option<(&str, Arc<Shape>)> {
+        let attempt = self.state.report.attempts.last()?;
+        let (text, support) = match &attempt.merged {
+            Some(merged) => (merged, AS_DECLARED),
+            None => (&attempt.reply, self.state.written?.support),
+        };
+        Some((text, target::asked(&self.shape, support)))
+    }
+
+    pub(super) fn accepted_answer(&self) -> Option<Answer> {
+        let Phase::Accepted(span) = &self.state.phase else {
+            return None;
+        };
+        let (text, asked) = self.accepted_text()?;
+        Answer::new(
+            text,
+            span.clone(),
+            &asked,
+            &self.shape,
+            self.state.settings.reader,
+        )
+    }
+
+    /// Gives the reader the accepted value once more, after a call that was about something else.
+    pub(super) fn read_again(&self, read: &mut ReadAs) {
+        if let (Phase::Accepted(_), Some((text, asked))) = (&self.state.phase, self.accepted_text())
+        {
+            let witness = self.source().map(|source| source.as_ref() as _);
+            read(self.state.settings.reader, &asked, text, witness);
+        }
+    }
+
+    /// Each value in the result, with its evidence and its confidence. There is none without a result.
+    pub fn fields(&self) -> Vec<Field> {
+        let Some(result) = self.accepted_answer().filter(|_| !self.is_inquiring()) else {
+            return Vec::new();
+        };
+        let attempts = &self.state.report.attempts;
+        let written = self
+            .state
+            .written
+            .and_then(|written| attempts.get(written.attempt));
+        let writing = Writing {
+            reply: written.map_or("", |attempt| &attempt.reply),
+            tokens: written.map_or(&[], |attempt| &attempt.tokens),
+            tree: written
+                .filter(|attempt| !attempt.tokens.is_empty())
+                .and_then(|_| self.written_tree()),
+        };
+        let faulty = attempts
+            .iter()
+            .flat_map(|attempt| attempt.issues())
+            .map(Issue::path)
+            .collect();
+        evidence::fields(self.context().facts(), result.tree, &writing, &faulty)
+    }
+
+    /// The whole answer that the value goes back to, with its spans in the model's reply.
+    fn written_tree(&self) -> Option<Tree> {
+        let written = self.state.written?;
+        let attempt = self.state.report.attempts.get(written.attempt)?;
+        let asked = target::asked(&self.shape, written.support);
+        let span = attempt.answer.clone()?;
+        let answer = Answer::new(
+            &attempt.reply,
+            span,
+            &asked,
+            &self.shape,
+            self.state.settings.reader,
+        )?;
+        Some(answer.tree)
+    }
+}

@@ -1,0 +1,162 @@
+//! Whether the text has a value at all, for a model that makes one up rather than say that it has none.
+//!
+//! Such a model answers "no" to nearly any question about a text, but its probability of "yes" still
+//! tells a text with the value from one without. That costs a call and is not always right, so it is
+//! asked only about an answer that the source does not bear out.
+
+use serde::{Deserialize, Serialize};
+
+use super::facts::{Facts, is_prose};
+use crate::model::Reply;
+use crate::read::{Content, Tree};
+use crate::shape::{Absent, Kind};
+use crate::source::folded_words;
+
+/// How far the question has got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Presence {
+    /// No answer has been in doubt yet.
+    #[default]
+    Unasked,
+    /// The next request asks about the text.
+    Asking,
+    /// The text got this share of "yes". The next request asks about a blank text, to compare.
+    Calibrating(f32),
+    /// The text has the value, or there is no telling.
+    Settled,
+}
+
+/// What a share of "yes" shows.
+pub(super) enum Finding {
+    Present,
+    Absent,
+    /// It depends on how much the model leans to "yes" for a blank text.
+    NeedsBaseline,
+}
+
+impl Finding {
+    pub fn of(share: f32, baseline: Option<f32>) -> Self {
+        const CLEARLY_NO: f32 = 0.05;
+        const CLEARLY_YES: f32 = 0.5;
+        /// The odds for the text have to be this many times those for a blank one.
+        const LEAST_LIFT: f32 = 1.5;
+        let odds = |share: f32| share / (1.0 - share);
+        match baseline {
+            _ if share < CLEARLY_NO => Self::Absent,
+            _ if share > CLEARLY_YES => Self::Present,
+            None => Self::NeedsBaseline,
+            Some(baseline) if odds(share) < LEAST_LIFT * odds(baseline) => Self::Absent,
+            Some(_) => Self::Present,
+        }
+    }
+}
+
+/// The probability of "yes" as a share of "yes" and "no", if the reply's first token has them.
+pub(super) fn share_of_yes(reply: &Reply) -> Option<f32> {
+    let token = reply.tokens.first()?;
+    let chosen = reply.text.get(token.span.clone())?;
+    let others = token.alternatives.iter().filter(|(text, _)| text != chosen);
+    let others = others.map(|(text, probability)| (text.as_str(), *probability));
+    let (mut yes, mut no) = (0.0, 0.0);
+    for (text, probability) in others.chain([(chosen, token.probability)]) {
+        match text.trim().to_lowercase().as_str() {
+            "yes" => yes += probability.value(),
+            "no" => no += probability.value(),
+            _ => {}
+        }
+    }
+    // A model that was about to say something else has not answered the question.
+    (yes + no > 0.1).then(|| yes / (yes + no))
+}
+
+/// What the source bears out of some records.
+#[derive(Default)]
+struct Support {
+    /// The texts, numbers, dates and needed choices, and how many of them the source has.
+    values: usize,
+    said: usize,
+    /// The needed names and numbers that the source lacks.
+    unsaid_copies: usize,
+    lacks_a_needed_date: bool,
+    has_short_text: bool,
+    /// A sentence that the source lacks shows a type that is written rather than copied.
+    has_own_sentence: bool,
+    optional: usize,
+    nones: usize,
+}
+
+/// Whether `records` look made up. Summaries, scores and labels lack evidence by their nature, so
+/// something has to be missing that a text with such a record would have.
+pub(super) fn looks_made_up(facts: Facts, records: &[Tree]) -> bool {
+    let mut support = Support::default();
+    for record in records {
+        support.add(facts, record, true);
+    }
+    let is_weak = support.said * 4 < support.values * 3;
+    let has_made_up_copies = support.unsaid_copies >= 2 && support.has_short_text;
+    let is_hollow =
+        support.optional >= 2 && support.nones == support.optional && !support.has_own_sentence;
+    is_weak && (has_made_up_copies || support.lacks_a_needed_date || is_hollow)
+}
+
+impl Support {
+    fn add(&mut self, facts: Facts, tree: &Tree, is_needed: bool) {
+        match (&tree.content, tree.node.map(|id| &facts.shape[id].kind)) {
+            (Content::Object(_), Some(Kind::Object(object))) => {
+                for field in &object.fields {
+                    let value = tree
+                        .member(field.name.wire())
+                        .filter(|value| !value.is_null());
+                    if field.absent == Absent::Null {
+                        self.optional += 1;
+                        self.nones += usize::from(value.is_none());
+                    }
+                    if let Some(value) = value {
+                        self.add(facts, value, is_needed && field.absent == Absent::Missing);
+                    }
+                }
+            }
+            (Content::Object(_) | Content::List(_), _) => {
+                tree.children()
+                    .for_each(|child| self.add(facts, child, is_needed));
+            }
+            (Content::Text(choice), _) if facts.is_judgement(tree) => {
+                self.values += usize::from(is_needed);
+                self.said += usize::from(is_needed && facts.mentions(choice));
+            }
+            (Content::Text(_) | Content::Number(_), _) => self.add_fact(facts, tree, is_needed),
+            (Content::Bool(_) | Content::Null, _) => {}
+        }
+    }
+
+    fn add_fact(&mut self, facts: Facts, leaf: &Tree, is_needed: bool) {
+        let node = leaf.node.map(|id| &facts.shape[id]);
+        let is_date = matches!(node.map(|node| &node.kind), Some(Kind::Text(Some(format))) if format.keyword == Some("date"));
+        if is_date && is_needed && facts.source.is_some_and(|source| !source.has_any_moment()) {
+            self.lacks_a_needed_date = true;
+            self.values += 1;
+            return;
+        }
+        let is_said = facts.is_said(leaf);
+        self.values += 1;
+        self.said += usize::from(is_said);
+        let looks_copied = match &leaf.content {
+            Content::Text(text) if !facts.wants_number(leaf) => {
+                self.has_own_sentence |= is_prose(leaf) && !is_said;
+                self.has_short_text |= !is_prose(leaf);
+                is_name(text) && !facts.mentions(text)
+            }
+            // A number between two bounds is a score.
+            _ => node
+                .and_then(|node| node.rules.as_deref())
+                .is_none_or(|rules| rules.min.is_none() || rules.max.is_none()),
+        };
+        self.unsaid_copies += usize::from(is_needed && looks_copied && !is_said);
+    }
+}
+
+/// Whether `text` is like a name or a code rather than like a label.
+fn is_name(text: &str) -> bool {
+    folded_words(text).count() <= 4 && !text.starts_with(char::is_lowercase)
+}
