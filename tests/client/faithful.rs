@@ -313,8 +313,8 @@ async fn a_fact_that_breaks_its_rule_is_neither_bent_nor_dropped() {
         TEA_AND_PIE,
     );
 
-    let draft = r#"{"number":"A-1","due":"the 25th of September 2017"}"#;
-    let source = "A-1 is due on the 25th of September 2017.";
+    let draft = r#"{"number":"A-1","due":"by the 25th of September 2017"}"#;
+    let source = "A-1 is due by the 25th of September 2017.";
     assert_source_breaks_rule(
         run::<Due>(source, &[draft, r#"{"due":"2509-09-25"}"#]).await,
         draft,

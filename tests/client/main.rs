@@ -1,8 +1,10 @@
 //! The loop and its drivers, on the scripted model.
 
+mod absence;
 mod bulk;
 mod conservation;
 mod dates;
+mod evidence;
 mod examples;
 mod faithful;
 mod measuring;

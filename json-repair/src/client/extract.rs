@@ -169,7 +169,7 @@ impl<T: Shaped + DeserializeOwned> Extract<T> {
         settings
             .instructions
             .clone_from(&state.settings.instructions);
-        settings.reader = state.settings.reader;
+        settings.reader = state.settings.effective_reader();
         let spent = state.report.usage().total();
         settings.token_budget = state
             .settings

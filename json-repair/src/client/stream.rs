@@ -237,7 +237,7 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
         let queue = Queue::default();
         let mut following = Following {
             view,
-            reader: self.job.client.settings.reader,
+            reader: self.job.client.settings.effective_reader(),
             follower: None,
             queue: Arc::clone(&queue),
         };
@@ -257,7 +257,7 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
 impl<T: Shaped + DeserializeOwned + Send> Extract<Vec<T>> {
     /// Streams a list's items, each as soon as it is whole and checked.
     pub fn stream_items(self) -> EventStream<ItemEvent<T>> {
-        let reader = self.job.client.settings.reader;
+        let reader = self.job.client.settings.effective_reader();
         let source = self.job.machine.state.input.source();
         let items = Items {
             reader,

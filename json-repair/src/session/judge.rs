@@ -12,7 +12,7 @@ use super::{guidance, target};
 use crate::check::{IssueKind, Layer, ParseError};
 use crate::model::{Finish, ModeSupport, Strength};
 use crate::read::{Conformity, Content, Tree};
-use crate::shape::{NO_CHOICE, NoneAs, Path, Shape};
+use crate::shape::{NO_CHOICE, NoneAs, Path, Shape, shape_of};
 
 pub(super) enum Judgement {
     /// It gave the value, which is at this place in its text or in the merged one.
@@ -166,7 +166,8 @@ impl Judge<'_, '_> {
             ask,
             ..
         } = self.context;
-        let Some(span) = self.assess(asked, None) else {
+        let span = self.assess(asked, None);
+        let Some(span) = span.or_else(|| self.lone_null()) else {
             return Judgement::Unusable;
         };
         let is_valid = self.attempt.error.is_none();
@@ -186,6 +187,15 @@ impl Judge<'_, '_> {
             )]),
             None => Judgement::Unusable,
         }
+    }
+
+    /// Where the reply has a `null` that is all its answer.
+    fn lone_null(&self) -> Option<Range<usize>> {
+        let read = self
+            .context
+            .reader
+            .untyped(shape_of::<()>(), &self.attempt.reply);
+        read.answer.filter(|_| read.result.is_ok())
     }
 
     /// Whether the reader made a list of a lone object, where the draft has several items.

@@ -175,14 +175,12 @@ fn end_if_the_text_lacks_a_needed_value(situation: &Situation) -> Option<Next> {
     let Progress::Declined(path) = &situation.progress else {
         return None;
     };
-    // With nothing else of it in the source either, the whole value was made up.
+    // If the source was to have all of it and has none, the whole value was made up.
     let facts = situation.context.facts();
     let draft = situation.context.draft_tree()?;
-    let mut made_up = facts.of(draft).peekable();
-    if made_up.peek().is_some()
-        && made_up.all(|fact| !facts.may_be_said(fact))
-        && draft.items().is_empty()
-    {
+    let is_made_up = situation.has(&[IssueKind::NotInSource])
+        && !facts.of(draft).any(|fact| facts.may_be_said(fact));
+    if is_made_up && draft.items().is_empty() {
         return Some(Next::Nothing);
     }
     situation.end(&format!(

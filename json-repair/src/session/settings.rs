@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Mode;
 use crate::read::Reader;
+use crate::shape::DateOrder;
 
 /// The settings of a [`Session`](super::Session). A [`Client`](crate::Client) has a method for each.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,5 +44,16 @@ impl Default for Settings {
             token_budget: None,
             token_probabilities: None,
         }
+    }
+}
+
+impl Settings {
+    /// The reader, with the order of day and month that the instructions state if it has none.
+    pub(crate) fn effective_reader(&self) -> Reader {
+        let mut reader = self.reader;
+        if reader.date_order.is_none() {
+            reader.date_order = self.instructions.as_deref().and_then(DateOrder::stated_in);
+        }
+        reader
     }
 }

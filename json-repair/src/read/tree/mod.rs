@@ -3,6 +3,7 @@
 
 mod conform;
 mod parse;
+mod settle;
 
 use std::fmt;
 use std::ops::Range;

@@ -16,6 +16,8 @@ use crate::shape::{Path, Segment};
 const MOST_TRIED: usize = 8;
 /// A value on another line counts as this many bytes further away.
 const LINE_DISTANCE: usize = 40;
+/// Each earlier place that a record passes over counts as this many bytes.
+const SKIP_DISTANCE: usize = 6;
 /// A place that another value has taken counts as this many bytes further away.
 const TAKEN_DISTANCE: usize = 200;
 
@@ -127,7 +129,7 @@ impl<'t> Locator<'_, 't> {
             .iter()
             .filter(|places| !places.is_empty())
             .min_by_key(|places| places.len())?;
-        let spread = |anchor: &&Range<usize>| -> usize {
+        let spread = |anchor: &Range<usize>| -> usize {
             let nearest = places
                 .iter()
                 .filter_map(|places| self.nearest(places, anchor));
@@ -135,9 +137,10 @@ impl<'t> Locator<'_, 't> {
             nearest.map(|(_, distance)| distance).sum::<usize>()
                 + usize::from(is_taken) * TAKEN_DISTANCE
         };
-        self.in_reading_order(rarest, from)
-            .min_by_key(spread)
-            .cloned()
+        let tried = self.in_reading_order(rarest, from).enumerate();
+        let (_, best) =
+            tried.min_by_key(|(skipped, anchor)| spread(anchor) + skipped * SKIP_DISTANCE)?;
+        Some(best.clone())
     }
 
     /// A few of `places`: those from `from` on and then the first ones, the free before the taken.

@@ -140,7 +140,7 @@ impl Machine {
         let asked = self.whole_shape().filter(|_| has_list)?;
         let doubts_items = self.may_inquire(self.support().ok()?)
             && self.state.report.calls() < self.state.settings.max_repairs as usize;
-        let reader = self.state.settings.reader;
+        let reader = self.state.settings.effective_reader();
         Some(ListWatch::new(
             asked,
             Arc::clone(&self.shape),

@@ -94,7 +94,7 @@ impl Machine {
     fn context(&self) -> Context<'_> {
         Context {
             shape: &self.shape,
-            reader: self.state.settings.reader,
+            reader: self.state.settings.effective_reader(),
             source: self.source().map(Arc::as_ref),
             draft: self.state.draft.as_ref(),
             ask: &self.state.ask,
@@ -336,7 +336,7 @@ impl Machine {
         self.state.report.found_nothing = true;
         self.state.draft = None;
         let empty = target::empty_value(&self.shape).zip(read);
-        let reader = self.state.settings.reader;
+        let reader = self.state.settings.effective_reader();
         let has_value =
             empty.is_some_and(|(json, read)| read(reader, &self.shape, json, None).result.is_ok());
         self.state.phase = if has_value {

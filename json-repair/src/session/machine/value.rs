@@ -33,7 +33,7 @@ impl Machine {
             span.clone(),
             &asked,
             &self.shape,
-            self.state.settings.reader,
+            self.state.settings.effective_reader(),
         )
     }
 
@@ -42,7 +42,12 @@ impl Machine {
         if let (Phase::Accepted(_), Some((text, asked))) = (&self.state.phase, self.accepted_text())
         {
             let witness = self.source().map(|source| source.as_ref() as _);
-            read(self.state.settings.reader, &asked, text, witness);
+            read(
+                self.state.settings.effective_reader(),
+                &asked,
+                text,
+                witness,
+            );
         }
     }
 
@@ -68,7 +73,12 @@ impl Machine {
             .flat_map(|attempt| attempt.issues())
             .map(Issue::path)
             .collect();
-        evidence::fields(self.context().facts(), result.tree, &writing, &faulty)
+        evidence::fields(
+            self.context().facts(),
+            self.settled(result.tree),
+            &writing,
+            &faulty,
+        )
     }
 
     /// The whole answer that the value goes back to, with its spans in the model's reply.
@@ -82,8 +92,18 @@ impl Machine {
             span,
             &asked,
             &self.shape,
-            self.state.settings.reader,
+            self.state.settings.effective_reader(),
         )?;
-        Some(answer.tree)
+        Some(self.settled(answer.tree))
+    }
+
+    fn settled(&self, mut tree: Tree) -> Tree {
+        let context = self.context();
+        tree.settle(
+            &self.shape,
+            context.reader,
+            context.source.map(|source| source as _),
+        );
+        tree
     }
 }

@@ -17,7 +17,6 @@ pub enum DateOrder {
 
 impl DateOrder {
     /// The order that `text` states in plain words, such as "day first" or "MM/DD/YYYY".
-    #[allow(dead_code, reason = "it is for a call's instructions")]
     pub(crate) fn stated_in(text: &str) -> Option<Self> {
         Statement::of(text).or(None)
     }
