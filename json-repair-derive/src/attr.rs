@@ -46,6 +46,7 @@ impl Place {
                     "allow_extra_keys",
                     "repair_prompt",
                     "crate",
+                    "grounded",
                     "day_first",
                     "month_first",
                 ],
@@ -59,6 +60,7 @@ impl Place {
                     "validate",
                     "wire",
                     "schemars",
+                    "inferred",
                     "day_first",
                     "month_first",
                 ],
@@ -92,6 +94,8 @@ pub struct Attrs {
     pub schemars: Option<Span>,
     pub day_first: Option<Span>,
     pub month_first: Option<Span>,
+    pub grounded: Option<Span>,
+    pub inferred: Option<Span>,
     pub allow_extra_keys: bool,
     pub repair_prompt: Option<LitStr>,
     pub crate_path: Option<syn::Path>,
@@ -146,6 +150,11 @@ impl Attrs {
         !self.validators.is_empty() || self.each().is_some_and(Self::has_validator)
     }
 
+    pub fn has_verbatim(&self) -> bool {
+        let is_verbatim = |rule: &Rule| matches!(rule.kind, RuleKind::Verbatim);
+        self.rules.iter().any(is_verbatim) || self.each().is_some_and(Self::has_verbatim)
+    }
+
     fn entry(
         &mut self,
         errors: &Ctxt,
@@ -175,6 +184,8 @@ impl Attrs {
             "schemars" => self.schemars = Some(meta.path.span()),
             "day_first" => self.day_first = Some(flag(&key, meta)?),
             "month_first" => self.month_first = Some(flag(&key, meta)?),
+            "grounded" => self.grounded = Some(flag(&key, meta)?),
+            "inferred" => self.inferred = Some(flag(&key, meta)?),
             "allow_extra_keys" => self.allow_extra_keys = true,
             "repair_prompt" => self.repair_prompt = Some(meta.value()?.parse()?),
             _ => self.rules.push(Rule {

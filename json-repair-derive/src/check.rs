@@ -27,6 +27,20 @@ pub fn misuse(errors: &Ctxt, model: &Type) {
         placeholders(errors, template);
     }
     date_order(errors, &model.attrs);
+    if let Some(span) = model.attrs.grounded
+        && model.wire().is_none()
+        && model.read_fields().is_empty()
+        && model
+            .variants()
+            .iter()
+            .all(|variant| variant.attrs.wire.is_none())
+    {
+        fail(
+            errors,
+            span,
+            "`grounded` needs a text, a number or a date, and this type has none",
+        );
+    }
     for variant in model.variants() {
         if let Some(function) = variant.serde.deserialize_with()
             && variant.is_read_by_field()
@@ -39,6 +53,7 @@ pub fn misuse(errors: &Ctxt, model: &Type) {
         if read.iter().any(|other| std::ptr::eq(*other, field)) {
             wire_type(errors, field);
             date_order(errors, &field.attrs);
+            inferred(errors, &field.attrs);
             rules(errors, &field.attrs);
         } else {
             unread(errors, field);
@@ -58,6 +73,18 @@ fn date_order(errors: &Ctxt, attrs: &Attrs) {
             errors,
             span,
             "`day_first` and `month_first` contradict each other: keep one",
+        );
+    }
+}
+
+fn inferred(errors: &Ctxt, attrs: &Attrs) {
+    if let Some(span) = attrs.inferred
+        && attrs.has_verbatim()
+    {
+        fail(
+            errors,
+            span,
+            "`inferred` and `verbatim` contradict each other: keep one",
         );
     }
 }

@@ -74,6 +74,8 @@ use shape::shape_of;
 /// | field | `pattern = "…"`, `email`, `url`, `unique` | as in JSON Schema, and enforced |
 /// | field | `each(…)` | the rules inside apply to every item or map value |
 /// | field | `verbatim` | the source has these words, or this number or date in any spelling |
+/// | type | `grounded` | the source has every text, number and date inside, in any spelling |
+/// | field | `inferred` | `grounded` asks nothing of this field |
 /// | field, type | `day_first`, `month_first` | how a date such as `04/12/2017` is read |
 /// | field | `schemars` | take the shape from the type's `schemars::JsonSchema` |
 /// | field, variant, type | `wire = Type` | what serde reads before it converts, as under `with` |

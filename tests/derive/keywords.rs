@@ -131,10 +131,12 @@ fn uncheckable() -> Vec<(Value, Value, &'static str)> {
         ),
         (json!({"$ref": "#/$defs/Nowhere"}), json!(1), "Nowhere"),
         (json!({"$ref": "#"}), json!(1), "`$ref`"),
+        (json!({"type": "boolean", "if": {}}), json!(true), "`if`"),
+        (json!({"type": "null", "if": {}}), json!(null), "`if`"),
         (
-            json!({"type": "boolean", "if": {}}),
+            json!({"type": "boolean", "not": {"const": true}}),
             json!(true),
-            "cannot be checked",
+            "`not`",
         ),
     ]
 }
@@ -214,8 +216,8 @@ fn what_is_accepted_passes_the_schema() {
 
 #[test]
 fn what_cannot_be_checked_is_named() {
-    assert_eq!(uncheckable().len(), 10);
-    for_each!(is_named: 22 23 24 25 26 27 28 29 30 31);
+    assert_eq!(uncheckable().len(), 12);
+    for_each!(is_named: 22 23 24 25 26 27 28 29 30 31 32 33);
 }
 
 #[test]

@@ -5,7 +5,9 @@ mod agreement;
 mod built;
 mod checks;
 mod foreign;
+mod grounded;
 mod keywords;
+mod merges;
 mod partial;
 mod urls;
 

@@ -365,3 +365,143 @@ async fn json_inside_a_string_is_not_taken_for_text() {
     let text = Argument::extract(&client(json!(r#""plain""#)), "text").await;
     assert_eq!(text.unwrap(), Argument::Text("plain".into()));
 }
+
+#[tokio::test]
+async fn a_string_that_holds_no_json_is_the_text_variant() {
+    untagged! {
+        enum Argument { Text(String), Json(Value) }
+    }
+    let read =
+        async |text: &str| Argument::extract(&Client::new(Strict(json!(text))), "text").await;
+    for text in ["plain", "two words", "12 apples", ""] {
+        assert_eq!(read(text).await.unwrap(), Argument::Text(text.into()));
+    }
+    assert!(read(r#"{"a": 1"#).await.is_err());
+}
+
+#[test]
+fn a_default_that_breaks_a_rule_is_not_built_by_an_earlier_variant() {
+    untagged! {
+        enum Named {
+            Counted { name: String, #[serde(default)] #[llm(min = 1)] count: u8 },
+            Plain { name: String },
+        }
+        enum Listed {
+            Counted(String, #[serde(default)] #[llm(min = 1)] u8),
+            Plain((String,)),
+        }
+    }
+    assert_uncheckable(Named::parse_reply(r#"{"name": "tea"}"#), "variant 1");
+    assert_uncheckable(Listed::parse_reply(r#"["tea"]"#), "variant 1");
+    assert_eq!(
+        Listed::parse_reply(r#"["tea", 2]"#).unwrap(),
+        Listed::Counted("tea".into(), 2)
+    );
+}
+
+#[test]
+fn a_fallback_does_not_escape_the_rules_of_its_wire_type() {
+    #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+    #[serde(try_from = "u8")]
+    struct Even(u8);
+    impl TryFrom<u8> for Even {
+        type Error = &'static str;
+        fn try_from(number: u8) -> Result<Self, Self::Error> {
+            number
+                .is_multiple_of(2)
+                .then_some(Self(number))
+                .ok_or("odd")
+        }
+    }
+    fn is_small(number: &u8) -> Result<(), &'static str> {
+        (*number < 10).then_some(()).ok_or("too large")
+    }
+    #[derive(Deserialize, LlmOutput)]
+    struct Wire(#[llm(validate = is_small)] u8);
+    #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+    #[serde(from = "Wire")]
+    struct Small(u8);
+    impl From<Wire> for Small {
+        fn from(wire: Wire) -> Self {
+            Self(wire.0)
+        }
+    }
+    untagged! {
+        enum Number { Even(Even), Small(Small) }
+    }
+    assert_eq!(Number::parse_reply("12").unwrap(), Number::Even(Even(12)));
+    assert_eq!(Number::parse_reply("7").unwrap(), Number::Small(Small(7)));
+    assert_uncheckable(Number::parse_reply("13"), "later variant");
+}
+
+#[test]
+fn arrays_are_told_apart_by_their_length() {
+    untagged! {
+        enum Point { Flat([f64; 2]), Solid([f64; 3]), Line([f64; 1]) }
+    }
+    let read = Vec::<Point>::parse_reply("[[1, 2, 3], [1, 2], [1]]").unwrap();
+    assert_eq!(
+        read,
+        [
+            Point::Solid([1.0, 2.0, 3.0]),
+            Point::Flat([1.0, 2.0]),
+            Point::Line([1.0])
+        ]
+    );
+    assert!(Point::parse_reply("[1, 2, 3, 4]").is_err());
+}
+
+#[test]
+fn a_128_bit_integer_in_serde_s_buffer_blames_the_type() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Big { _n: i128 },
+    }
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Big {
+        _n: u128,
+    }
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Flat {
+        #[serde(flatten)]
+        _big: Option<Big>,
+    }
+    for number in ["1", "99999999999999999999999"] {
+        assert_uncheckable(
+            Tagged::parse_reply(format!(r#"{{"kind": "Big", "_n": {number}}}"#)),
+            "64-bit",
+        );
+        assert_uncheckable(
+            Flat::parse_reply(format!(r#"{{"_n": {number}}}"#)),
+            "64-bit",
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_field_level_repair_does_not_turn_a_bare_word_into_text() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Person {
+        #[llm(max = 130)]
+        _age: u8,
+        _name: String,
+        _also: Option<Vec<String>>,
+    }
+    for draft in [
+        r#"{"_age": 236, "_name": Ada}"#,
+        r#"{"_age": "old", "_name": Ada}"#,
+        r#"{"_name": Ada, "_age": "old"}"#,
+        r#"{"_name": Ada}"#,
+        r#"{"_age": "old", "_name": "Bo", "_also": "[Ada]"}"#,
+        r#"{"_age": 236, "_name": "Bo", "_also": "[Ada]"}"#,
+    ] {
+        let model = json_repair::Scripted::new()
+            .reply(draft)
+            .reply(r#"{"_age": 36}"#);
+        let read = Person::extract(&model.client(), "Ada is 36, and knows Bo.")
+            .max_repairs(1)
+            .await;
+        assert!(read.is_err(), "{draft}: {read:?}");
+    }
+}

@@ -24,6 +24,24 @@ struct Mistakes {
 }
 
 #[derive(Deserialize, LlmOutput)]
+#[llm(inferred, day_first, month_first)]
+struct Marks {
+    #[llm(grounded)]
+    misplaced: String,
+    #[llm(inferred, verbatim)]
+    contradictory: String,
+    #[llm(inferred = false)]
+    valued: String,
+}
+
+#[derive(Deserialize, LlmOutput)]
+#[llm(grounded)]
+enum OnlyChoices {
+    Yes,
+    No,
+}
+
+#[derive(Deserialize, LlmOutput)]
 struct Borrowed<'a> {
     text: &'a str,
 }

@@ -203,12 +203,23 @@ fn default_value(model: &Type, field: &Field) -> Option<TokenStream> {
 
 /// `None` if the item has none.
 fn marks(attrs: &Attrs) -> Option<TokenStream> {
-    let order = match (attrs.day_first, attrs.month_first) {
-        (Some(_), _) => quote!(DayFirst),
-        (_, Some(_)) => quote!(MonthFirst),
-        (None, None) => return None,
-    };
-    Some(quote!(__llm::Marks { date_order: __llm::Option::Some(__llm::DateOrder::#order) }))
+    let all = [
+        (
+            attrs.day_first,
+            quote!(date_order: __llm::Option::Some(__llm::DateOrder::DayFirst)),
+        ),
+        (
+            attrs.month_first,
+            quote!(date_order: __llm::Option::Some(__llm::DateOrder::MonthFirst)),
+        ),
+        (attrs.grounded, quote!(evidence: __llm::Evidence::Grounded)),
+        (attrs.inferred, quote!(evidence: __llm::Evidence::Inferred)),
+    ];
+    let given = all
+        .into_iter()
+        .filter_map(|(span, mark)| span.and(Some(mark)));
+    let given: Vec<_> = given.collect();
+    (!given.is_empty()).then(|| quote!(__llm::Marks { #(#given,)* ..__llm::Marks::NONE }))
 }
 
 fn notes(attrs: &Attrs) -> TokenStream {

@@ -30,7 +30,7 @@ pub fn implementation(model: &Type) -> TokenStream {
     let walk = walk::method(model);
     let measure = measure(model);
     quote! {
-        #[allow(deprecated)]
+        #[allow(deprecated, non_snake_case, clippy::needless_update)]
         const _: () = {
             use #runtime::__private as __llm;
             #[allow(unused_imports)]

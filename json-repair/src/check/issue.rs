@@ -117,7 +117,7 @@ pub enum IssueKind {
     TooLong,
     /// A text breaks `pattern`, `email` or `url`.
     Format,
-    /// A `verbatim` value is not in the source.
+    /// A `verbatim` or `grounded` value is not in the source.
     NotInSource,
     /// Your own check refused the value.
     Custom,

@@ -13,15 +13,11 @@ pub(crate) fn text<'a>(
     mut broken: impl FnMut(Broken<'a>),
 ) {
     rules.check_text(text, &mut broken);
-    if !rules.verbatim {
-        return;
+    if rules.verbatim && !rules.is_formatted {
+        in_source(rules, Claim::Words(text), source, broken);
+    } else if rules.verbatim || rules.grounded {
+        in_source(rules, Claim::Formatted(text), source, broken);
     }
-    let claim = if rules.is_formatted {
-        Claim::Formatted(text)
-    } else {
-        Claim::Words(text)
-    };
-    verbatim(claim, source, broken);
 }
 
 /// `text` is the number as written, which settles what `rounded` cannot.
@@ -34,8 +30,8 @@ pub(crate) fn number<'a>(
     mut broken: impl FnMut(Broken<'a>),
 ) {
     rules.check_number(rounded, text, &mut broken);
-    if rules.verbatim {
-        verbatim(Claim::Number(text), source, broken);
+    if rules.verbatim || rules.grounded {
+        in_source(rules, Claim::Number(text), source, broken);
     }
 }
 
@@ -44,13 +40,20 @@ pub(crate) fn items<'a>(rules: &'a Rules, count: usize, mut broken: impl FnMut(B
     rules.check_count(count, &mut broken);
 }
 
-fn verbatim<'a>(claim: Claim, source: Option<&dyn Witness>, mut broken: impl FnMut(Broken<'a>)) {
+#[inline(never)]
+fn in_source<'a>(
+    rules: &Rules,
+    claim: Claim,
+    source: Option<&dyn Witness>,
+    mut broken: impl FnMut(Broken<'a>),
+) {
     let Some(source) = source else {
         return broken(Broken::NoSource);
     };
     match source.says(claim) {
         Testimony::Said => {}
-        Testimony::NotSaid => broken(Broken::NotInSource),
+        Testimony::NotSaid if rules.verbatim => broken(Broken::NotInSource),
+        Testimony::NotSaid => broken(Broken::NoEvidence),
         Testimony::MayBeInAttachment => broken(Broken::SourceIsAttached),
     }
 }

@@ -9,7 +9,7 @@ pub(crate) enum Claim<'a> {
     Words(&'a str),
     /// This number, as JSON writes it, in any spelling.
     Number(&'a str),
-    /// A date, time or the like in its type's format, in any spelling.
+    /// These words in any case, or the date or time that they are in any spelling.
     Formatted(&'a str),
 }
 

@@ -8,7 +8,7 @@ use super::align::{Aligner, ValueDe};
 use super::explain::{self, Limits};
 use super::locate::{self, Answer, Build, FirstStep, Refusal, Rewrite};
 use super::scan::Scanner;
-use crate::check::{IssueKind, Layer, ParseError, Witness};
+use crate::check::{Layer, ParseError, Witness};
 use crate::shape::validation::Finding;
 use crate::shape::{DateOrder, Shape};
 
@@ -18,6 +18,8 @@ pub(super) struct Pipeline<'a, T> {
     pub source: Option<&'a dyn Witness>,
     /// Runs the user's own checks on the built value.
     pub validate: fn(&T) -> Vec<Finding>,
+    /// `T` is the type that the shape describes, and not plain JSON or nothing.
+    pub builds_type: bool,
     pub strict: bool,
     pub date_order: Option<DateOrder>,
     pub limits: Limits,
@@ -42,6 +44,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         let scan = Scanner::new(reply, self.limits.max_depth);
         let mut aligner = Aligner::new(scan, self.shape, self.source, self.strict);
         aligner.date_order = self.date_order;
+        aligner.builds_type = self.builds_type;
         aligner
     }
 
@@ -76,7 +79,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
     fn is_settled(&self, aligner: &Aligner) -> bool {
         let scan = &aligner.scan;
         scan.pos == scan.text.len()
-            && !aligner.suspect
+            && !aligner.needs_second_look
             && scan.skipped_word.is_none()
             && !(self.strict && scan.first_repair.is_some())
     }
@@ -106,7 +109,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
             Some(value) if self.shape.has_validators => (self.validate)(value),
             _ => Vec::new(),
         };
-        if aligner.suspect || value.is_none() || !findings.is_empty() {
+        if aligner.needs_second_look || value.is_none() || !findings.is_empty() {
             let mut rebuild = |json: ValueDe| T::deserialize(json).map(drop);
             gather_issues(aligner, &answer, findings, &mut rebuild, self.limits)?;
         }
@@ -169,11 +172,12 @@ fn gather_issues(
         let rebuilt = build(ValueDe::new(aligner, root));
         log = *aligner.log.take().unwrap_or_default();
         if let Err(error) = rebuilt {
-            log.add(Layer::Shape, IssueKind::Custom, || error.to_string());
+            log.add_refusal(Layer::Shape, error.to_string());
         }
     }
     aligner.scan.fixes = fixes;
     log.add_findings(findings);
+    log.add_merges();
     match log.into_error() {
         Some(error) => Err(error.in_answer(answer.value..answer.span.end)),
         None => Ok(()),

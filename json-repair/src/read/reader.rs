@@ -1,8 +1,9 @@
 //! The public way to read a reply, and its settings.
 
+use std::any::TypeId;
 use std::ops::Range;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::explain::Limits;
@@ -125,18 +126,23 @@ impl Reader {
     }
 
     /// Checks a reply against a shape that no Rust type stands behind.
-    pub(crate) fn untyped(&self, shape: &Shape, reply: &str) -> Assessment<serde::de::IgnoredAny> {
+    pub(crate) fn untyped(&self, shape: &Shape, reply: &str) -> Assessment<IgnoredAny> {
         Assessment::of(&self.pipeline(shape, None, |_| Vec::new()), reply)
     }
 
     #[inline]
-    fn pipeline<'a, T>(
+    fn pipeline<'a, T: 'static>(
         &self,
         shape: &'a Shape,
         source: Option<&'a dyn Witness>,
         validate: fn(&T) -> Vec<Finding>,
     ) -> Pipeline<'a, T> {
+        let untyped = [
+            TypeId::of::<IgnoredAny>(),
+            TypeId::of::<serde_json::Value>(),
+        ];
         Pipeline {
+            builds_type: !untyped.contains(&TypeId::of::<T>()),
             shape,
             source,
             validate,

@@ -3,6 +3,7 @@
 
 use std::any::TypeId;
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 pub use super::finding::Recheck;
 pub use super::format::Format;
@@ -77,6 +78,25 @@ impl Blueprint {
         false
     }
 
+    /// If this is a set or map whose items or keys may differ as JSON and yet be equal, in a way that
+    /// only their type knows, that type.
+    pub(super) fn merging_key(self) -> Option<TypeId> {
+        let (Self::List {
+            item: key,
+            set: true,
+        }
+        | Self::Map { key, .. }) = self
+        else {
+            return None;
+        };
+        let (id, key) = without_pointers(key);
+        match key {
+            Self::Text(None) if id != TypeId::of::<PathBuf>() => None,
+            Self::Bool | Self::Integer { .. } | Self::Decimal { .. } | Self::Text(Some(_)) => None,
+            _ => Some(id),
+        }
+    }
+
     fn parts(self) -> Vec<TypeRef> {
         match self {
             Self::Same(inner) | Self::Option(inner) => vec![inner],
@@ -86,6 +106,13 @@ impl Blueprint {
             Self::Declared(declared) => declared.fields().iter().map(|field| field.ty).collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+pub(super) fn without_pointers(ty: TypeRef) -> (TypeId, Blueprint) {
+    match ty() {
+        (_, Blueprint::Same(inner)) => without_pointers(inner),
+        described => described,
     }
 }
 
@@ -144,10 +171,23 @@ impl Notes {
 #[derive(Clone, Copy)]
 pub struct Marks {
     pub date_order: Option<DateOrder>,
+    pub evidence: Evidence,
+}
+
+/// Whether the source must have each text, number and date.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Evidence {
+    #[default]
+    Unstated,
+    Grounded,
+    Inferred,
 }
 
 impl Marks {
-    pub const NONE: Self = Self { date_order: None };
+    pub const NONE: Self = Self {
+        date_order: None,
+        evidence: Evidence::Unstated,
+    };
 }
 
 pub enum Data {

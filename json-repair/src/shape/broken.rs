@@ -20,6 +20,7 @@ pub(crate) enum Broken<'a> {
     Pattern(&'a str),
     Format(Form<'a>),
     NotInSource,
+    NoEvidence,
     NoSource,
     SourceIsAttached,
 }
@@ -60,12 +61,13 @@ impl fmt::Display for Broken<'_> {
             Self::Format(Form::Text(hint)) => f.write_str(hint),
             Self::Format(Form::Keyword(keyword)) => keyword.fmt(f),
             Self::NotInSource => f.write_str("words copied exactly from the text"),
+            Self::NoEvidence => f.write_str("a value that the text has"),
             Self::NoSource => f.write_str(
-                "a source text to check this `verbatim` field against \
+                "a source text to check this `verbatim` or `grounded` field against \
                  (use `Reader::read_with_source`, or `.source(text)` on a repair)",
             ),
             Self::SourceIsAttached => f.write_str(
-                "words that the text has, because `verbatim` cannot look into an image or a PDF \
+                "words that the text has, because `verbatim` and `grounded` cannot look into an image or a PDF \
                  (pass the file's text too, or drop the rule)",
             ),
         }
@@ -88,7 +90,8 @@ pub(crate) fn one_of<'a>(names: impl Iterator<Item = &'a Name>) -> String {
 enum Subject<'a> {
     Text(&'a str),
     Number(&'a str),
-    Container,
+    /// A list, a map, a bool or a null.
+    Other,
 }
 
 #[inline]
@@ -171,7 +174,12 @@ impl Rules {
     #[inline]
     pub fn check_count<'a>(&'a self, count: usize, broken: &mut impl FnMut(Broken<'a>)) {
         self.check_length(self.least_len(), count, "item", broken);
-        self.check_keywords(Subject::Container, broken);
+        self.check_keywords(Subject::Other, broken);
+    }
+
+    /// For a bool or a null, which only a keyword that cannot be checked is about.
+    pub fn check_literal<'a>(&'a self, broken: &mut impl FnMut(Broken<'a>)) {
+        self.check_keywords(Subject::Other, broken);
     }
 
     #[inline]

@@ -123,6 +123,7 @@ impl Writer<'_> {
                 items,
                 required,
                 keyed,
+                ..
             } => {
                 let given = as_items(json)?;
                 let fewest = if *keyed { items.len() } else { *required };

@@ -1,5 +1,6 @@
 //! What users' own checks report.
 
+use std::any::TypeId;
 use std::fmt;
 use std::ops::Deref;
 
@@ -7,10 +8,17 @@ use serde_json::Value;
 
 use super::path::Path;
 
-/// A `validate` rule's complaint.
+/// What the walk over a built value has found at one path.
 pub struct Finding {
     pub(crate) path: Path,
-    pub(crate) message: String,
+    pub(crate) remark: Remark,
+}
+
+pub(crate) enum Remark {
+    /// The message of a `validate` rule.
+    Complaint(String),
+    /// A set or map at or under the path has kept so many entries. The reply may have had more.
+    Kept { key_type: TypeId, entries: usize },
 }
 
 impl Finding {
@@ -18,8 +26,12 @@ impl Finding {
     pub(super) fn whole(message: impl fmt::Display) -> Self {
         Self {
             path: Path::default(),
-            message: message.to_string(),
+            remark: Remark::Complaint(message.to_string()),
         }
+    }
+
+    pub(crate) fn is_complaint(&self) -> bool {
+        matches!(self.remark, Remark::Complaint(_))
     }
 }
 

@@ -22,6 +22,7 @@ pub(crate) struct Shape {
     pub nodes: Vec<Node>,
     pub root: NodeId,
     pub repair_prompt: Option<Template>,
+    /// The built value has to be walked: for `validate` rules, or to count what its sets and maps kept.
     pub has_validators: bool,
     /// The value is asked for under [`ROOT_KEY`].
     pub wrapped: bool,
@@ -103,6 +104,13 @@ impl Shape {
             Kind::Option(inner, _) if inner != id => self.present(inner),
             _ => &self[id],
         }
+    }
+
+    /// Whether some value in it needs evidence, because a type is `grounded`.
+    #[allow(dead_code, reason = "it is for the wording of a prompt")]
+    pub fn is_grounded(&self) -> bool {
+        let reached = self.reachable(&[self.root], Strings::Entered);
+        reached.into_iter().any(|id| self[id].is_grounded())
     }
 
     pub fn name(&self) -> Option<&str> {

@@ -1,5 +1,7 @@
 //! The parts of a shape. serde's attributes are applied, so what is left is how the JSON looks.
 
+use std::any::TypeId;
+
 use super::finding::Recheck;
 use super::format::Format;
 use super::name::{self, Found, Label, Name};
@@ -17,6 +19,8 @@ pub(crate) struct Node {
     /// The declared type's name. Every cycle passes through a node that has one.
     pub name: Option<Label>,
     pub notes: Notes,
+    /// Its type, if it is a set's item or a map's key that may equal another once it is built.
+    pub key_type: Option<TypeId>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +54,8 @@ pub(crate) enum Kind {
     Tuple {
         items: Vec<NodeId>,
         required: usize,
+        /// The fewest that serde takes, which counts no item whose default breaks a rule.
+        without_default: usize,
         keyed: bool,
     },
     /// As `pairs`, it is asked for as a list of `{"key", "value"}`.
@@ -122,6 +128,8 @@ pub(crate) struct Field {
     pub node: NodeId,
     pub notes: Notes,
     pub absent: Absent,
+    /// serde fills it in when it is left out. One whose default breaks a rule is required even so.
+    pub has_default: bool,
 }
 
 /// What it means when a field is left out.
@@ -144,6 +152,7 @@ impl Field {
             node,
             notes: Notes::NONE,
             absent,
+            has_default: absent == Absent::Default,
         }
     }
 }
@@ -203,6 +212,10 @@ impl Node {
         matches!(self.kind, Kind::Choice { .. }) || self.choices().is_some()
     }
 
+    pub fn is_grounded(&self) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.grounded)
+    }
+
     /// The format of a date, which is its type's or a schema's.
     pub fn date_format(&self) -> Option<(&Format, Dated)> {
         let formats = match &self.kind {
@@ -233,7 +246,7 @@ impl Node {
         })
     }
 
-    pub(super) fn recheck(&self) -> Option<Recheck> {
+    pub fn recheck(&self) -> Option<Recheck> {
         self.rules.as_ref()?.recheck
     }
 
@@ -257,6 +270,7 @@ impl From<Kind> for Node {
             kind,
             rules: None,
             name: None,
+            key_type: None,
             notes: Notes::NONE,
         }
     }
@@ -301,6 +315,7 @@ impl Kind {
     pub(super) fn tuple(items: Vec<NodeId>) -> Self {
         Self::Tuple {
             required: items.len(),
+            without_default: items.len(),
             items,
             keyed: false,
         }

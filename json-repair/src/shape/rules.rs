@@ -27,6 +27,10 @@ pub(crate) struct Rules {
     pub verbatim: bool,
     /// The node is a date or the like, which `verbatim` takes in any spelling.
     pub is_formatted: bool,
+    /// The source must have the value, in any spelling.
+    pub grounded: bool,
+    /// The list is a `[T; N]` of this length, so serde takes no other.
+    pub array_len: Option<usize>,
     /// The order of day and month that the type states for this date.
     pub date_order: Option<DateOrder>,
     pub recheck: Option<Recheck>,
@@ -150,6 +154,14 @@ impl Rules {
         self.keywords.push(Keyword::Uncheckable(what));
     }
 
+    /// The first thing that cannot be checked, if there is one.
+    pub(super) fn uncheckable(&self) -> Option<&str> {
+        self.keywords.iter().find_map(|keyword| match keyword {
+            Keyword::Uncheckable(what) => Some(what.as_str()),
+            _ => None,
+        })
+    }
+
     /// The least length, counting `non_empty`.
     pub fn least_len(&self) -> Option<usize> {
         self.min_len.max(self.non_empty.then_some(1))
@@ -166,6 +178,7 @@ impl Rules {
             || !self.keywords.is_empty()
             || self.unique
             || self.verbatim
+            || self.grounded
             || self.recheck.is_some()
     }
 }

@@ -2,22 +2,38 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::blueprint::{Blueprint, Marks};
-use super::node::{Kind, Node, NodeId};
+use super::blueprint::{Blueprint, Evidence, Marks};
+use super::node::{Kind, Node, NodeId, Object, Rest};
 use super::spelling::{DateOrder, Statement};
 
-/// What holds at one place in a type. The nearest statement wins.
+/// What holds at one place in a type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Scope {
+    /// The nearest statement wins.
     date_order: Option<DateOrder>,
+    /// `inferred` holds even for a `grounded` type inside the field.
+    evidence: Evidence,
 }
 
 impl Scope {
     /// The scope inside an item that has these attributes and this description.
     pub fn inside(self, marks: Marks, description: &str) -> Self {
         let described = || Statement::of(description).or(self.date_order);
+        let evidence = match (self.evidence, marks.evidence) {
+            (outer @ Evidence::Inferred, _) | (outer, Evidence::Unstated) => outer,
+            (_, inner) => inner,
+        };
         Self {
             date_order: marks.date_order.or_else(described),
+            evidence,
+        }
+    }
+
+    /// A map's keys are labels that the model chooses, so they need no evidence.
+    pub fn for_keys(self) -> Self {
+        Self {
+            evidence: Evidence::Inferred,
+            ..self
         }
     }
 
@@ -30,6 +46,16 @@ impl Scope {
         if self.date_order.is_some() && !blueprint.has_part(may_be_a_date) {
             self.date_order = None;
         }
+        let matters = match self.evidence {
+            Evidence::Unstated => true,
+            Evidence::Grounded => blueprint.has_part(can_have_evidence),
+            Evidence::Inferred => {
+                blueprint.reaches(|declared| declared.marks.evidence == Evidence::Grounded)
+            }
+        };
+        if !matters {
+            self.evidence = Evidence::Unstated;
+        }
         self
     }
 
@@ -37,6 +63,9 @@ impl Scope {
     pub fn apply(self, node: &mut Node) {
         if self.date_order.is_some() && node.date_format().is_some() {
             node.rules.get_or_insert_default().date_order = self.date_order;
+        }
+        if self.evidence == Evidence::Grounded && needs_evidence(node) {
+            node.rules.get_or_insert_default().grounded = true;
         }
     }
 
@@ -56,6 +85,9 @@ impl Scope {
             if agreed.date_order != scope.date_order {
                 agreed.date_order = None;
             }
+            if scope.evidence == Evidence::Grounded {
+                agreed.evidence = Evidence::Grounded;
+            }
             let mut children = node.kind.children();
             if let Kind::Object(object) = &node.kind {
                 children.drain(..object.fields.len());
@@ -65,6 +97,18 @@ impl Scope {
                         scope.inside(Marks::NONE, &field.notes.description),
                     ));
                 }
+            }
+            let key = match &node.kind {
+                Kind::Map { key, .. }
+                | Kind::Object(Object {
+                    rest: Rest::Kept { key, .. },
+                    ..
+                }) => Some(*key),
+                _ => None,
+            };
+            if let Some(key) = key {
+                children.remove(0);
+                pending.push((key, scope.for_keys()));
             }
             pending.extend(children.into_iter().map(|child| (child, scope)));
         }
@@ -80,4 +124,29 @@ fn may_be_a_date(blueprint: Blueprint) -> bool {
         Blueprint::Schemars(_) => true,
         _ => false,
     }
+}
+
+fn can_have_evidence(blueprint: Blueprint) -> bool {
+    matches!(
+        blueprint,
+        Blueprint::Any
+            | Blueprint::Integer { .. }
+            | Blueprint::Float { .. }
+            | Blueprint::Decimal { .. }
+            | Blueprint::Text(_)
+            | Blueprint::Schemars(_)
+    )
+}
+
+/// A choice is a judgement, which the source need not spell out.
+fn needs_evidence(node: &Node) -> bool {
+    let is_copied = matches!(
+        node.kind,
+        Kind::Any
+            | Kind::Integer { .. }
+            | Kind::Float { .. }
+            | Kind::Decimal { .. }
+            | Kind::Text(_)
+    );
+    is_copied && !node.is_choice() && node.listed_numbers().is_none()
 }

@@ -273,6 +273,7 @@ macro_rules! list {
 
             fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
                 walk.judge(|| self.llm_measure());
+                walk.count_kept(Self::LLM_BLUEPRINT, self.len());
                 walk.judge_items(self.iter().map(T::llm_measure));
                 let is_set = matches!(Self::LLM_BLUEPRINT, Blueprint::List { set: true, .. });
                 for (index, item) in self.iter().enumerate() {
@@ -331,6 +332,7 @@ macro_rules! map {
             }
 
             fn llm_walk<'a>(&'a self, walk: &mut Walk<'a>) {
+                walk.count_kept(Self::LLM_BLUEPRINT, self.len());
                 walk_map(self.iter(), walk);
             }
 

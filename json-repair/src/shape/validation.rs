@@ -3,11 +3,12 @@
 
 use std::collections::{LinkedList, VecDeque};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use super::finding::Finding;
+pub(crate) use super::finding::Remark;
 use super::shaped::Shaped;
 use super::walk::{Step, Walk, default_passes};
 
@@ -27,11 +28,35 @@ pub fn recheck<T: Shaped + DeserializeOwned>(json: Value) -> Vec<Finding> {
 
 /// Reports why a flattened `Option` cannot be built from its members. serde would make it `None`.
 pub fn builds<T: DeserializeOwned>(members: Value) -> Vec<Finding> {
-    let is_absent = members.as_object().is_some_and(serde_json::Map::is_empty);
-    match T::deserialize(members) {
-        Err(error) if !is_absent => vec![Finding::whole(error)],
-        _ => Vec::new(),
+    if members.as_object().is_some_and(serde_json::Map::is_empty) {
+        return Vec::new();
     }
+    let refusal = match T::deserialize(&members) {
+        Ok(_) => refusal_in_buffer::<T>(members).filter(|message| is_too_wide(message)),
+        Err(error) => Some(error.to_string()),
+    };
+    Vec::from_iter(refusal.map(Finding::whole))
+}
+
+/// Why `T` cannot be built from serde's buffer, which is what a flattened field is read from.
+fn refusal_in_buffer<T: DeserializeOwned>(json: Value) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Outer<T> {
+        #[serde(flatten)]
+        _inner: Inner<T>,
+    }
+    #[derive(Deserialize)]
+    struct Inner<T> {
+        _value: T,
+    }
+
+    let wrapped = Value::from_iter([("_value", json)]);
+    Some(Outer::<T>::deserialize(wrapped).err()?.to_string())
+}
+
+/// Whether `message` is serde's, about a 128-bit integer that its buffer cannot hold.
+pub(crate) fn is_too_wide(message: &str) -> bool {
+    message.ends_with("128 is not supported") || message.ends_with("128, expected any value")
 }
 
 /// Checks a default value of a type that cannot be walked. If it has no JSON either, it does not pass.

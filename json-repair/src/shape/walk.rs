@@ -6,9 +6,9 @@
 
 use std::fmt::Display;
 
-use super::blueprint::{Rule, item_rules};
+use super::blueprint::{Blueprint, Rule, item_rules};
 pub use super::broken::Measure;
-use super::finding::Finding;
+use super::finding::{Finding, Remark};
 use super::path::Segment;
 use super::rules::Rules;
 
@@ -127,12 +127,26 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Notes how many entries the current value has, if it is a `container` that may have merged some.
+    pub(super) fn count_kept(&mut self, container: Blueprint, entries: usize) {
+        let Some(key_type) = container.merging_key().filter(|_| self.rules.is_none()) else {
+            return;
+        };
+        // A key that was converted is not the one in the reply, so the path ends before any.
+        let is_placed = |step: &&Step| matches!(step, Step::Field(_) | Step::Index(_));
+        let placed = self.steps.iter().take_while(is_placed);
+        self.findings.push(Finding {
+            path: placed.filter_map(Step::segment).collect(),
+            remark: Remark::Kept { key_type, entries },
+        });
+    }
+
     /// Notes what a `validate` rule said. The path ends where a step has no place in the reply.
     pub fn record<E: Display>(&mut self, verdict: Result<(), E>) {
         if let Err(complaint) = verdict {
             self.findings.push(Finding {
                 path: self.steps.iter().map_while(Step::segment).collect(),
-                message: complaint.to_string(),
+                remark: Remark::Complaint(complaint.to_string()),
             });
         }
     }

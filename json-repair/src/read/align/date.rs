@@ -119,7 +119,7 @@ impl Aligner<'_> {
         if !self.pass.checks() {
             return;
         }
-        self.suspect = true;
+        self.needs_second_look = true;
         if let Some(log) = &mut self.log {
             log.add(Layer::Semantic, kind, message);
         }

@@ -369,8 +369,24 @@ impl<'de> Deserializer<'de> for ScalarDe<'_> {
         visitor.visit_newtype_struct(self)
     }
 
+    #[inline]
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
+        // A `serde_json::Value` takes a key only as text, whatever the map's own key type is.
+        match self.scalar {
+            Scalar::Unsigned(number) => visitor.visit_string(number.to_string()),
+            Scalar::Signed(number) => visitor.visit_string(number.to_string()),
+            Scalar::Bool(flag) => visitor.visit_string(flag.to_string()),
+            _ => self.visit(Want::Value, visitor),
+        }
+    }
+
+    #[inline]
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
+        self.deserialize_str(visitor)
+    }
+
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char bytes byte_buf option
         unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
     }
 }

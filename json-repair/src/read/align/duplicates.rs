@@ -283,7 +283,7 @@ impl<'a> Aligner<'a> {
         let most = if self.pass.gathers() { MOST_REPEATS } else { 1 };
         let pass = self.pass.with_purpose(Purpose::Try);
         for index in self.aside(start, pass, |this| this.repeated_items(item, most))? {
-            self.suspect = true;
+            self.needs_second_look = true;
             let message =
                 || format!("expected no item twice, but item {index} repeats an earlier one");
             if is_set {

@@ -2,7 +2,7 @@
 
 use serde::de::Error as _;
 
-use super::{ANY, AlignError, Aligner};
+use super::{ANY, AlignError, Aligner, inside_any};
 use crate::check::{IssueKind, rule};
 use crate::read::scan::Members;
 use crate::shape::{Kind, Node, Segment};
@@ -48,7 +48,7 @@ impl<'a> Aligner<'a> {
                 Form::Keyed(self.keyed_positions(items.len())?)
             }
             Kind::Tuple { .. } => Form::Tuple,
-            _ => Form::List(&ANY),
+            _ => Form::List(inside_any(node)),
         };
         if !is_object {
             self.scan.open()?;
@@ -217,6 +217,9 @@ impl<'a> Aligner<'a> {
             && count > 1
         {
             self.check_repeated_items(items.node, item, items.start)?;
+        }
+        if let Kind::List { item, set: true } = items.node.kind {
+            self.count_given(&self.shape[item], count);
         }
         self.check_count(items.node, count, items.start);
         Ok(())

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 
+use super::merges::Tally;
 use super::wording::{expectation, written};
 use super::{AlignError, Aligner};
 use crate::check::rule::Broken;
 use crate::check::{Issue, IssueKind, Layer, ParseError};
 use crate::read::scan::Text;
 use crate::shape::name::Name;
-use crate::shape::validation::Finding;
+use crate::shape::validation::{Finding, Remark, is_too_wide};
 use crate::shape::{Kind, Node, Path, Segment};
 
 /// Past this many, issues are only counted, so that a huge reply cannot make a far larger error.
@@ -20,6 +21,9 @@ const MOST_PATH_BYTES: usize = 2 << 20;
 
 /// So many issues are listed however long their paths are.
 const FEWEST_ISSUES: usize = 10;
+
+const TOO_WIDE: &str =
+    "serde cannot read a 128-bit integer under `flatten`, `tag` or `untagged`; use a 64-bit one";
 
 /// The issues of one layer.
 #[derive(Default)]
@@ -39,7 +43,8 @@ impl Listing {
 /// The issues that a walk has found.
 #[derive(Default)]
 pub(in crate::read) struct Log {
-    path: Vec<Segment>,
+    pub(super) path: Vec<Segment>,
+    pub(super) tally: Tally,
     shape: Listing,
     semantic: Listing,
 }
@@ -65,8 +70,35 @@ impl Log {
         let depth = self.path.len();
         for finding in findings {
             self.path.extend_from_slice(finding.path.segments());
-            self.add(Layer::Semantic, IssueKind::Custom, || finding.message);
+            match finding.remark {
+                Remark::Complaint(message) => self.add_refusal(Layer::Semantic, message),
+                Remark::Kept { key_type, entries } => {
+                    self.tally.add_built(&self.path, key_type, entries)
+                }
+            }
             self.path.truncate(depth);
+        }
+    }
+
+    /// Adds the message with which the user's code, or serde's, refused a value.
+    pub fn add_refusal(&mut self, layer: Layer, message: String) {
+        if is_too_wide(&message) {
+            return self.add(layer, IssueKind::Uncheckable, || TOO_WIDE.to_owned());
+        }
+        self.add(layer, IssueKind::Custom, || message);
+    }
+
+    /// Adds an issue for each set or map that has kept fewer entries than the reply gave it.
+    pub fn add_merges(&mut self) {
+        // Under a shape issue the counts are of a value that was not read whole.
+        if !self.fits_shape() {
+            return;
+        }
+        for (path, lost) in self.tally.losses() {
+            self.path = path.segments().to_vec();
+            self.add(Layer::Shape, IssueKind::Duplicate, || {
+                format!("expected no item or key twice, got {lost} that the type counts as the same as another")
+            });
         }
     }
 
@@ -99,7 +131,7 @@ fn kind_of(rule: &Broken) -> IssueKind {
         Broken::TooMany(..) => IssueKind::TooLong,
         Broken::AtLeast(_) | Broken::AtMost(_) => IssueKind::Range,
         Broken::Pattern(_) | Broken::Format(_) => IssueKind::Format,
-        Broken::NotInSource => IssueKind::NotInSource,
+        Broken::NotInSource | Broken::NoEvidence => IssueKind::NotInSource,
     }
 }
 
@@ -221,7 +253,7 @@ impl Aligner<'_> {
     /// Logs a rule that the value at `at` breaks. For a list or a map, `count` is its size.
     #[cold]
     pub(super) fn broke(&mut self, rule: Broken, at: usize, count: Option<usize>) {
-        self.suspect = true;
+        self.needs_second_look = true;
         let text = self.scan.text;
         let Some(log) = &mut self.log else {
             return;

@@ -4,7 +4,7 @@ use super::duplicates::KnownKeys;
 use super::key::{is_plain_key, written_key};
 use super::scalar::{KeyAndNode, Scalar};
 use super::text::names;
-use super::{ANY, AlignError, Aligner};
+use super::{ANY, AlignError, Aligner, inside_any};
 use crate::check::IssueKind;
 use crate::read::scan::Members;
 use crate::shape::name::Label;
@@ -65,7 +65,7 @@ impl<'a> Aligner<'a> {
                 }
             }
             Kind::External { variants, .. } => entries.form = Form::Variant(variants),
-            _ => {}
+            _ => entries.value = inside_any(node),
         }
         self.scan.open()?;
         Ok(entries)
@@ -215,6 +215,7 @@ impl<'a> Aligner<'a> {
         if !repeated.is_empty() {
             self.settle_repeats(entries, &repeated)?;
         }
+        self.count_given(entries.key, entries.count);
         self.check_count(entries.node, entries.count, entries.start);
         Ok(())
     }

@@ -13,6 +13,7 @@ mod key;
 mod list;
 mod log;
 mod map;
+mod merges;
 mod number;
 mod object;
 mod pass;
@@ -26,6 +27,7 @@ mod union;
 mod wording;
 
 use std::mem;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -39,15 +41,29 @@ use self::tables::Tables;
 use self::union::UnionState;
 use super::scan::Scanner;
 use crate::check::Witness;
-use crate::shape::{DateOrder, Kind, Node, Notes, Shape};
+use crate::shape::{DateOrder, Kind, Node, Notes, Rules, Shape};
 
 /// The node that every JSON value fits.
 pub(super) static ANY: Node = Node {
     kind: Kind::Any,
     rules: None,
     name: None,
+    key_type: None,
     notes: Notes::NONE,
 };
+
+/// The node for the items and values inside the untyped JSON at `node`.
+#[inline]
+fn inside_any(node: &Node) -> &'static Node {
+    static GROUNDED: LazyLock<Node> = LazyLock::new(|| Node {
+        rules: Some(Box::new(Rules {
+            grounded: true,
+            ..Rules::default()
+        })),
+        ..ANY.clone()
+    });
+    if node.is_grounded() { &GROUNDED } else { &ANY }
+}
 
 /// A cursor in a reply, and the shape that the reply should have.
 pub(super) struct Aligner<'a> {
@@ -58,11 +74,13 @@ pub(super) struct Aligner<'a> {
     source: Option<&'a dyn Witness>,
     /// The order of day and month, for dates whose type states none.
     pub date_order: Option<DateOrder>,
+    /// Some Rust type is built, so it matters which variant serde would pick.
+    pub builds_type: bool,
     pass: Pass,
     /// The value that was built may not be returned until [`gather`](Self::gather) has found no
     /// issue. Building does not stop at a broken rule, or at one that only gathering can check; it
     /// sets this and goes on.
-    pub suspect: bool,
+    pub needs_second_look: bool,
     /// Paths and messages cost nothing until there is a log to put them in.
     pub log: Option<Box<Log>>,
     /// A hash of each key of the maps that are open.
@@ -89,11 +107,12 @@ impl<'a> Aligner<'a> {
             tables: None,
             source,
             date_order: None,
+            builds_type: true,
             pass: Pass {
                 purpose: Purpose::Build,
                 converts: !strict,
             },
-            suspect: false,
+            needs_second_look: false,
             log: None,
             key_hashes: Vec::new(),
             unions: None,
@@ -109,6 +128,7 @@ impl<'a> Aligner<'a> {
     {
         Aligner {
             date_order: self.date_order,
+            builds_type: self.builds_type,
             ..Aligner::new(scan, self.shape, self.source, false)
         }
     }
@@ -127,7 +147,7 @@ impl<'a> Aligner<'a> {
     /// Forgets what an abandoned walk left behind.
     #[inline]
     pub fn start_over(&mut self) {
-        self.suspect = false;
+        self.needs_second_look = false;
         self.wrapping_at = None;
         self.key_hashes.clear();
         if let Some(unions) = &mut self.unions {
@@ -165,7 +185,7 @@ impl<'a> Aligner<'a> {
         let open_keys = self.key_hashes.len();
         let wrapping_at = self.wrapping_at;
         let outer_pass = mem::replace(&mut self.pass, pass);
-        let suspect = mem::take(&mut self.suspect);
+        let needs_second_look = mem::take(&mut self.needs_second_look);
         let decoded_strings = mem::take(&mut self.decoded_strings);
         let log = self.log.take();
 
@@ -176,7 +196,7 @@ impl<'a> Aligner<'a> {
         self.key_hashes.truncate(open_keys);
         self.wrapping_at = wrapping_at;
         self.pass = outer_pass;
-        self.suspect = suspect;
+        self.needs_second_look = needs_second_look;
         self.decoded_strings = decoded_strings;
         self.log = log;
         result
@@ -198,7 +218,7 @@ impl<'a> Aligner<'a> {
     }
 
     fn take_back(&mut self, inner: &mut Aligner) {
-        self.suspect |= inner.suspect;
+        self.needs_second_look |= inner.needs_second_look;
         self.log = inner.log.take();
         self.decoded_strings = self.decoded_strings.wrapping_add(1);
         if let Some(unions) = &inner.unions {

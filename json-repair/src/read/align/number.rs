@@ -164,7 +164,7 @@ impl<'a> Aligner<'a> {
         };
         // Rounding is no issue, but a variant that keeps every digit is the better reading.
         if self.pass.judges() && is_rounded(scalar, digits) {
-            self.suspect = true;
+            self.needs_second_look = true;
         }
         Ok(scalar)
     }

@@ -1,5 +1,7 @@
 //! Objects with known keys.
 
+use std::collections::HashSet;
+
 use super::duplicates::KnownKeys;
 use super::scalar::{KeyAndNode, Scalar};
 use super::tables::FieldEntry;
@@ -304,6 +306,12 @@ impl<'a> Aligner<'a> {
         fields: &Fields<'a>,
         unusual: &Unusual,
     ) -> Result<(), AlignError> {
+        if let (Some(from), Rest::Kept { key, .. }) = (unusual.hashes_from, fields.object.rest)
+            && self.pass.gathers()
+        {
+            let distinct: HashSet<_> = self.key_hashes[from..].iter().collect();
+            self.count_given(&self.shape[key], distinct.len());
+        }
         let repeated = match unusual.hashes_from {
             Some(from) => self.repeated_hashes(from),
             None => Vec::new(),

@@ -15,6 +15,8 @@ pub(super) enum Purpose {
     Fingerprint,
     /// To see whether the value also keeps the rules and loses nothing.
     Judge,
+    /// As `Judge`, but the `validate` rules of types that serde converts away are run too.
+    Audit,
     /// To hand the value to the user's type.
     Build,
     /// To list every issue. A value that does not fit is skipped, and the walk goes on.
@@ -56,6 +58,6 @@ impl Pass {
 
     #[inline]
     pub fn judges(self) -> bool {
-        self.purpose == Purpose::Judge
+        matches!(self.purpose, Purpose::Judge | Purpose::Audit)
     }
 }

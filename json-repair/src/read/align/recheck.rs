@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{Aligner, Purpose, ValueDe};
 use crate::shape::Node;
+use crate::shape::validation::Finding;
 
 impl<'a> Aligner<'a> {
     /// Rechecks the value at the cursor, which stays where it is.
@@ -18,21 +19,25 @@ impl<'a> Aligner<'a> {
         });
     }
 
-    /// Rechecks the value that `read` gives. Only the gathering pass pays for that.
+    /// Rechecks the value that `read` gives. Only gathering and an audit pay for that.
     pub(super) fn recheck_with(
         &mut self,
         node: &Node,
         read: impl FnOnce(&mut Self) -> Option<Value>,
     ) {
-        let Some(recheck) = node.rules.as_ref().and_then(|rules| rules.recheck) else {
+        let Some(recheck) = node.recheck() else {
             return;
         };
-        self.suspect |= self.pass.is_final();
-        if self.pass.gathers()
-            && let Some(json) = read(self)
-            && let Some(log) = &mut self.log
-        {
-            log.add_findings(recheck(json));
+        self.needs_second_look |= self.pass.is_final();
+        if !matches!(self.pass.purpose, Purpose::Gather | Purpose::Audit) {
+            return;
+        }
+        let Some(findings) = read(self).map(&*recheck) else {
+            return;
+        };
+        self.needs_second_look |= findings.iter().any(Finding::is_complaint);
+        if let Some(log) = &mut self.log {
+            log.add_findings(findings);
         }
     }
 }

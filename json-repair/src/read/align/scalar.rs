@@ -5,7 +5,7 @@ use super::{AlignError, Aligner};
 use crate::read::fix::FixKind;
 use crate::read::scan::{Literal, Text};
 use crate::shape::name::Label;
-use crate::shape::{Kind, Node};
+use crate::shape::{Kind, Node, Rules};
 
 /// A value or a key that has been read, in the form in which a visitor gets it.
 ///
@@ -98,10 +98,21 @@ impl<'a> Aligner<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn literal(&mut self, node: &Node) -> Result<Scalar<'a>, AlignError> {
         let start = self.scan.pos;
-        match (self.scan.literal()?, &node.kind) {
+        let literal = self.scan.literal()?;
+        if let Some(rules) = &node.rules {
+            self.check_literal(rules, start);
+        }
+        match (literal, &node.kind) {
             (Literal::Null, Kind::Null | Kind::Any) => Ok(Scalar::Null),
             (Literal::Bool(flag), Kind::Bool | Kind::Any) => Ok(Scalar::Bool(flag)),
             _ => Err(self.expected(node, start)),
+        }
+    }
+
+    #[cold]
+    fn check_literal(&mut self, rules: &Rules, at: usize) {
+        if self.pass.checks() {
+            rules.check_literal(&mut |rule| self.broke(rule, at, None));
         }
     }
 

@@ -134,7 +134,7 @@ impl<'a> Aligner<'a> {
                 return Err(self.expected(node, at));
             }
             // `#[serde(other)]` drops the text, so a variant that keeps it is the better reading.
-            self.suspect |= self.pass.judges();
+            self.needs_second_look |= self.pass.judges();
             return Ok(Scalar::Text(text));
         };
         let variant = &variants[index];

@@ -1,7 +1,7 @@
 //! Decides how the value at the cursor is read, from its node and its first byte.
 
 use super::union::Pick;
-use super::{AlignError, Aligner};
+use super::{AlignError, Aligner, Purpose};
 use crate::read::fix::FixKind;
 use crate::read::scan::Scanner;
 use crate::shape::name::fold;
@@ -91,7 +91,13 @@ impl<'a> Aligner<'a> {
     fn step(&mut self, node: &'a Node, byte: u8, want: Want) -> Result<Step<'a>, AlignError> {
         let shape = self.shape;
         let token = match &node.kind {
-            Kind::Encoded(inner) if self.scan.at_string() => self.asked_json(&shape[*inner])?,
+            Kind::Encoded(inner) if self.scan.at_string() => {
+                let inner = &shape[*inner];
+                if self.is_text_variant(inner)? {
+                    return Ok(Step::Into(inner));
+                }
+                self.asked_json(inner)?
+            }
             Kind::Encoded(inner) => return Ok(Step::Into(&shape[*inner])),
             Kind::Option(inner, _) => return self.option_step(node, &shape[*inner], want),
             _ if want == Want::Option => return self.option_step(node, node, want),
@@ -227,11 +233,31 @@ impl<'a> Aligner<'a> {
         Ok(token)
     }
 
+    /// Whether the string at the cursor, which was to hold the JSON of `node`, is an untagged enum's
+    /// text as it stands. One that starts like JSON may be broken JSON, so it is not.
+    #[inline(never)]
+    fn is_text_variant(&mut self, node: &Node) -> Result<bool, AlignError> {
+        if !self.pass.converts || !matches!(node.kind, Kind::Untagged(_)) {
+            return Ok(false);
+        }
+        let start = self.scan.mark();
+        let text = self.scan.string()?;
+        let content = self.scan.get(text).trim();
+        let mut inner = Scanner::new(content, self.scan.depth_left);
+        let may_be_json = content.starts_with(['{', '[', '"'])
+            || (inner.skip_json().is_ok() && inner.rest().is_empty());
+        self.scan.rewind(start);
+        if !may_be_json {
+            self.scan.note(start.pos, FixKind::ScalarType);
+        }
+        Ok(!may_be_json)
+    }
+
     /// Reads JSON that the dialect asked for inside a string.
     #[inline(never)]
     fn asked_json(&mut self, node: &'a Node) -> Result<Token<'a>, AlignError> {
         let start = self.scan.pos;
-        if !self.decode_json()? {
+        if !self.decode_json(node)? {
             return Err(self.wrong_type("a string that holds JSON", start));
         }
         Ok(Token::Encoded(node))
@@ -240,7 +266,7 @@ impl<'a> Aligner<'a> {
     /// Reads an object or a list that the model put inside a string of its own accord.
     fn unasked_json(&mut self, node: &'a Node) -> Result<Token<'a>, AlignError> {
         let start = self.scan.pos;
-        if !self.decode_json()? || !self.scan.decoded.starts_with(['{', '[']) {
+        if !self.decode_json(node)? || !self.scan.decoded.starts_with(['{', '[']) {
             return Err(self.expected(node, start));
         }
         self.scan.note(start, FixKind::EncodedJson);
@@ -248,13 +274,25 @@ impl<'a> Aligner<'a> {
     }
 
     /// Reads a string into [`Scanner::decoded`], and says whether it is one whole JSON value.
-    fn decode_json(&mut self) -> Result<bool, AlignError> {
+    fn decode_json(&mut self, node: &'a Node) -> Result<bool, AlignError> {
         let text = self.scan.string()?;
         let json = self.scan.get(text).trim().to_owned();
         let mut inner = Scanner::new(&json, self.scan.depth_left.saturating_sub(1));
         let is_whole = inner.skip_value().is_ok() && inner.rest().is_empty();
         let is_allowed = self.pass.converts || inner.first_repair.is_none();
+        let is_json = is_whole
+            && is_allowed
+            && (inner.skipped_word.is_none() || self.has_only_choices_bare(&json, node));
         self.scan.decoded = json;
-        Ok(is_whole && is_allowed)
+        Ok(is_json)
+    }
+
+    /// Whether `json` fits `node`, which shows that each word without quotes in it is a choice.
+    #[cold]
+    fn has_only_choices_bare(&self, json: &str, node: &'a Node) -> bool {
+        let scan = Scanner::new(json, self.scan.depth_left.saturating_sub(1));
+        let mut inner = Box::new(self.for_other_text(scan));
+        inner.pass.purpose = Purpose::Try;
+        inner.walk(node).is_ok()
     }
 }

@@ -58,18 +58,20 @@ struct Converter<'a> {
     defaults: Vec<(NodeId, usize, &'a Value)>,
 }
 
-/// The reader asks no rule about a bool or null, so these three are rechecks.
+/// A node at which every value is an error that names `what`.
+fn uncheckable(what: String) -> Node {
+    let mut rules = Rules::default();
+    rules.cannot_check(what);
+    Node::ruled(Kind::Any, rules)
+}
+
+/// No rule is about which bool a value is, so these two are rechecks.
 fn only_true(json: Value) -> Vec<Finding> {
     Vec::from_iter((json != true).then(|| Finding::whole("expected true")))
 }
 
 fn only_false(json: Value) -> Vec<Finding> {
     Vec::from_iter((json != false).then(|| Finding::whole("expected false")))
-}
-
-fn no_literal(json: Value) -> Vec<Finding> {
-    let complaint = "the schema or a rule says something here that cannot be checked";
-    Vec::from_iter((json.is_boolean() || json.is_null()).then(|| Finding::whole(complaint)))
 }
 
 impl<'a> Converter<'a> {
@@ -83,7 +85,7 @@ impl<'a> Converter<'a> {
 
     fn node(&mut self, schema: &Conjunction<'a>, rules: &[Rule]) -> NodeId {
         if let Some(reference) = schema.broken_reference {
-            let node = self.uncheckable(format!("`$ref`: {reference}"));
+            let node = uncheckable(format!("`$ref`: {reference}"));
             return self.add(node);
         }
         let key = (schema.identity(), rules.to_vec());
@@ -113,17 +115,9 @@ impl<'a> Converter<'a> {
         self.nodes[id.0].rules = node.rules;
     }
 
-    /// A node at which every value is an error that names `what`.
-    fn uncheckable(&mut self, what: String) -> Node {
-        let mut rules = Rules::default();
-        rules.cannot_check(what);
-        let any = self.add(Node::ruled(Kind::Any, rules));
-        Node::rechecked(any, Recheck(&no_literal))
-    }
-
     fn build(&mut self, id: NodeId, schema: &Conjunction<'a>, rules: &[Rule]) -> Node {
         if self.nodes.len() > MOST_NODES {
-            return self.uncheckable("so many combinations of `anyOf` and `oneOf`".to_owned());
+            return uncheckable("so many combinations of `anyOf` and `oneOf`".to_owned());
         }
         if schema.is_never() {
             return Kind::never().into();
@@ -132,7 +126,7 @@ impl<'a> Converter<'a> {
             return self.union(id, &union, rules);
         }
         if let Some(keyword) = keywords::unknown_keyword(schema) {
-            return self.uncheckable(format!("the keyword `{keyword}`"));
+            return uncheckable(format!("the keyword `{keyword}`"));
         }
         let Some(types) = keywords::types(schema) else {
             return self.any_value(schema, rules);
@@ -151,7 +145,7 @@ impl<'a> Converter<'a> {
 
     fn any_value(&mut self, schema: &Conjunction, rules: &[Rule]) -> Node {
         if let Some(rule) = rules.first() {
-            return self.uncheckable(format!("the rule `{}` on a value of any type", rule.key()));
+            return uncheckable(format!("the rule `{}` on a value of any type", rule.key()));
         }
         Node::ruled(Kind::Any, keywords::rules(schema, Type::Null, &[]))
     }
@@ -217,12 +211,15 @@ impl<'a> Converter<'a> {
         if let Some(values) = &mut listed {
             values.retain(|value| ty.includes(value));
         }
+        if matches!(ty, Type::Null | Type::Boolean)
+            && let Some(what) = keywords::rules(schema, ty, &[]).uncheckable()
+        {
+            return uncheckable(what.to_owned());
+        }
         match (ty, listed) {
             (Type::Null, _) => Kind::Null.into(),
             (Type::Boolean, listed) => match of_field.first() {
-                Some(rule) => {
-                    self.uncheckable(format!("the rule `{}` on this boolean", rule.key()))
-                }
+                Some(rule) => uncheckable(format!("the rule `{}` on this boolean", rule.key())),
                 None => self.boolean(&listed.unwrap_or_default()),
             },
             (Type::Integer | Type::Number, _) => {
@@ -231,7 +228,7 @@ impl<'a> Converter<'a> {
             (Type::String, Some(values)) => choice(&values, rules),
             (Type::String, None) => Node::ruled(Kind::Text(None), rules),
             (Type::Array | Type::Object, Some(_)) => {
-                self.uncheckable("an `enum` or `const` of lists or objects".to_owned())
+                uncheckable("an `enum` or `const` of lists or objects".to_owned())
             }
             (Type::Array, None) => self.array(schema, rules, &item_rules(of_field)),
             (Type::Object, None) => self.object(id, schema, rules, &item_rules(of_field)),
@@ -279,6 +276,7 @@ impl<'a> Converter<'a> {
             Kind::Tuple {
                 items,
                 required,
+                without_default: required,
                 keyed: false,
             },
             rules,
@@ -311,15 +309,13 @@ impl<'a> Converter<'a> {
             .keywords()
             .find(|(keyword, _)| for_maps.contains(keyword))
         {
-            return self.uncheckable(format!("`{keyword}` beside other properties"));
+            return uncheckable(format!("`{keyword}` beside other properties"));
         }
         if rules.least_len().is_some() || rules.max_len.is_some() || !each.is_empty() {
-            return self.uncheckable("a length or `each` on an object with fields".to_owned());
+            return uncheckable("a length or `each` on an object with fields".to_owned());
         }
-        for keyword in rules.keywords {
-            if let Keyword::Uncheckable(what) = keyword {
-                return self.uncheckable(what);
-            }
+        if let Some(what) = rules.uncheckable() {
+            return uncheckable(what.to_owned());
         }
         let mut fields = Vec::new();
         for key in keys {
@@ -361,6 +357,7 @@ impl<'a> Converter<'a> {
             name: Name::new(key.to_owned()),
             node: self.node(&value, &[]),
             notes: references.fold(Notes::NONE, |told, member| told.or(notes(member))),
+            has_default: !is_required,
             absent: if is_required {
                 Absent::Missing
             } else {
@@ -382,12 +379,12 @@ impl<'a> Converter<'a> {
         let is_closed = values.iter().any(|value| *value == false);
         let names = Conjunction::new(self.root, schema.values("propertyNames"));
         let mut key = match keywords::unknown_keyword(&names) {
-            Some(keyword) => return self.uncheckable(format!("the keyword `{keyword}`")),
+            Some(keyword) => return uncheckable(format!("the keyword `{keyword}`")),
             None if names.union().is_some()
                 || names.is_never()
                 || names.broken_reference.is_some() =>
             {
-                return self.uncheckable("these `propertyNames`".to_owned());
+                return uncheckable("these `propertyNames`".to_owned());
             }
             None => keywords::rules(&names, Type::String, &[]),
         };
@@ -421,7 +418,7 @@ impl<'a> Converter<'a> {
                 others.all(|other| never_fits(self.nodes, *branch, *other))
             };
             if !branches.iter().enumerate().all(fits_no_other) {
-                let node = self.uncheckable("a `oneOf` whose branches may overlap".to_owned());
+                let node = uncheckable("a `oneOf` whose branches may overlap".to_owned());
                 self.replace(id, node);
             }
         }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::blueprint::{
     Blueprint, Body, Data, Declared, FieldDecl, Marks, Presence, Rule, Tagging, Template, TypeRef,
-    VariantDecl, item_rules,
+    VariantDecl, item_rules, without_pointers,
 };
 use super::finding::Recheck;
 use super::from_schema;
@@ -23,6 +23,9 @@ use flatten::Members;
 pub(super) fn resolve(ty: TypeRef) -> Shape {
     let mut resolver = Resolver::default();
     let root = resolver.node(ty, &[]);
+    for (id, key_type) in resolver.key_types {
+        resolver.nodes[id.0].key_type = Some(key_type);
+    }
     Shape {
         has_validators: has_validators(ty),
         repair_prompt: resolver.repair_prompt,
@@ -34,6 +37,8 @@ pub(super) fn resolve(ty: TypeRef) -> Shape {
 struct Resolver {
     nodes: Vec<Node>,
     known: HashMap<(TypeId, Vec<Rule>, Scope), NodeId>,
+    /// Each [`Node::key_type`]. It is set last, since the node may still be a placeholder.
+    key_types: Vec<(NodeId, TypeId)>,
     /// What holds for the part that is being resolved.
     scope: Scope,
     /// The nodes that are still placeholders, with what each is to be.
@@ -52,13 +57,6 @@ struct Flattening {
     has_option: bool,
 }
 
-fn without_pointers(ty: TypeRef) -> (TypeId, Blueprint) {
-    match ty() {
-        (_, Blueprint::Same(inner)) => without_pointers(inner),
-        described => described,
-    }
-}
-
 /// Whether serde reads a missing member of this type as `None`.
 fn is_option(ty: TypeRef) -> bool {
     match without_pointers(ty).1 {
@@ -69,7 +67,10 @@ fn is_option(ty: TypeRef) -> bool {
 }
 
 fn has_validators(ty: TypeRef) -> bool {
-    ty().1.reaches(|declared| declared.has_validator)
+    ty().1.has_part(|part| match part {
+        Blueprint::Declared(declared) => declared.has_validator,
+        _ => part.merging_key().is_some(),
+    })
 }
 
 /// The field's recheck, if there can be anything for it to find.
@@ -93,6 +94,18 @@ fn absent(field: &FieldDecl) -> Absent {
         Presence::DefaultIf(passes) if !is_ruled(field) || passes() => Absent::Default,
         _ => Absent::Missing,
     }
+}
+
+fn has_default(field: &FieldDecl) -> bool {
+    matches!(field.presence, Presence::Default | Presence::DefaultIf(_))
+}
+
+/// How many of a tuple's fields there are up to the last one that `is_needed`.
+fn count_through_last(fields: &[FieldDecl], is_needed: fn(&FieldDecl) -> bool) -> usize {
+    fields
+        .iter()
+        .rposition(is_needed)
+        .map_or(0, |last| last + 1)
 }
 
 fn without_body(variant: &VariantDecl) -> Variant {
@@ -174,7 +187,9 @@ impl Resolver {
             }
             Blueprint::Array { item, len } => {
                 let with_length = [rules, &[Rule::MinLen(len), Rule::MaxLen(len)]].concat();
-                return self.build(Blueprint::List { item, set: false }, &with_length);
+                let mut node = self.build(Blueprint::List { item, set: false }, &with_length);
+                node.rules.get_or_insert_default().array_len = Some(len);
+                return node;
             }
             Blueprint::Any => Kind::Any,
             Blueprint::Null => Kind::Null,
@@ -188,12 +203,18 @@ impl Resolver {
                 set,
             },
             Blueprint::Map { key, value } => {
-                Kind::map(self.node(key, &[]), self.node(value, &each))
+                let key = self.within(self.scope.for_keys(), |this| this.node(key, &[]));
+                Kind::map(key, self.node(value, &each))
             }
             Blueprint::Tuple(items) => {
                 Kind::tuple(items.iter().map(|item| self.node(*item, &[])).collect())
             }
         };
+        if let Some(key_type) = blueprint.merging_key()
+            && let Kind::List { item: key, .. } | Kind::Map { key, .. } = kind
+        {
+            self.key_types.push((key, key_type));
+        }
         let mut rules = Rules::merged(rules);
         rules.is_formatted = matches!(kind, Kind::Text(Some(_)));
         let mut node = Node::ruled(kind, rules);
@@ -252,16 +273,12 @@ impl Resolver {
         match body {
             Body::Unit => Kind::Null.into(),
             Body::Newtype(field) => self.inline_field(field, &[]),
-            Body::Tuple(fields) => {
-                let last_required = fields
-                    .iter()
-                    .rposition(|field| absent(field) != Absent::Default);
-                Node::from(Kind::Tuple {
-                    items: fields.iter().map(|field| self.field_node(field)).collect(),
-                    required: last_required.map_or(0, |last| last + 1),
-                    keyed: false,
-                })
-            }
+            Body::Tuple(fields) => Node::from(Kind::Tuple {
+                items: fields.iter().map(|field| self.field_node(field)).collect(),
+                required: count_through_last(fields, |field| absent(field) != Absent::Default),
+                without_default: count_through_last(fields, |field| !has_default(field)),
+                keyed: false,
+            }),
             Body::Named(fields) => {
                 let mut whole = Members::new(Vec::new(), rest);
                 for field in *fields {
@@ -279,6 +296,7 @@ impl Resolver {
                 node: self.field_node(field),
                 notes: field.notes.into(),
                 absent: absent(field),
+                has_default: has_default(field),
             }]);
         };
         let node = self.inline_field(field, &[]);
@@ -407,7 +425,10 @@ impl Resolver {
         let members = match node.kind {
             Kind::Object(object) => Members::new(object.fields, object.rest),
             Kind::Map { key, value, .. } => kept(key, value),
-            Kind::Any => kept(self.add(Kind::Text(None)), self.add(Kind::Any)),
+            Kind::Any => {
+                let value = Node::ruled(Kind::Any, *node.rules.unwrap_or_default());
+                kept(self.add(Kind::Text(None)), self.add(value))
+            }
             Kind::Null => Members::closed(Vec::new()),
             Kind::Option(inner, _) => {
                 flattening.has_option = true;
@@ -477,6 +498,7 @@ impl Resolver {
             name: variant.name,
             notes: variant.notes,
             absent: Absent::Missing,
+            has_default: false,
         }])
     }
 }

@@ -9,8 +9,8 @@ use super::buffer::Buffered;
 use super::plan::UnionPlan;
 use super::rehearsal::Rehearsal;
 use crate::check::{IssueKind, Layer};
-use crate::read::align::Aligner;
 use crate::read::align::error::refusal_count;
+use crate::read::align::{Aligner, Purpose};
 use crate::shape::Node;
 
 /// The refusals since a build came to the first enum that can fall back.
@@ -73,7 +73,8 @@ impl<'a> Aligner<'a> {
         let Some(taker) = Rehearsal::new(self.shape).first_taker(ids, value) else {
             return;
         };
-        if !self.is_flawless(&self.shape[later[taker].node], self.pass) {
+        let audit = self.pass.with_purpose(Purpose::Audit);
+        if !self.is_flawless(&self.shape[later[taker].node], audit) {
             let name = node.name.as_deref().unwrap_or_default();
             self.unions().watch.endangered = Some(name.to_owned());
         }

@@ -149,10 +149,15 @@ impl VariantPlan {
         let may_fit_too = |other: &Reach| other.meets(own, |a, b| may_fit(shape, a, b));
         let is_formatted = |node: &Node| matches!(node.kind, Kind::Text(Some(_)));
 
+        // The typed walk checks whichever variant is built, but not a type that is converted away.
+        let may_escape_rules =
+            |other: &Reach| other.has_part(|part| part.recheck().is_some()) && may_fit_too(other);
+        let may_go_wrong = |other: &Reach| may_take_own(other) || may_escape_rules(other);
+
         let has_rival = own.has_part(can_be_flawed) && later.iter().any(may_fit_too);
         let is_contested = earlier.iter().any(may_take_own);
         let is_too_wide = own.has_part(is_too_wide);
-        let can_fall_back = can_hold_user_code(&shape[own.id]) && later.iter().any(may_take_own);
+        let can_fall_back = can_hold_user_code(&shape[own.id]) && later.iter().any(may_go_wrong);
         let passes_formats = earlier.iter().any(|other| other.has_part(is_formatted));
         Self {
             node: own.id,

@@ -123,18 +123,20 @@ impl<'a> Rehearsal<'a> {
     fn takes_list(&mut self, node: &Node, items: &[Buffered]) -> bool {
         match &node.kind {
             Kind::List { item: id, .. } => {
-                for item in items {
+                let array_len = node.rules.as_ref().and_then(|rules| rules.array_len);
+                let len = array_len.unwrap_or(items.len());
+                for item in items.iter().take(len) {
                     if !self.takes(*id, item) {
                         return false;
                     }
                 }
-                true
+                items.len() == len
             }
             Kind::Tuple {
                 items: ids,
-                required,
+                without_default,
                 ..
-            } => items.len() >= *required && self.takes_in_order(ids, items),
+            } => items.len() >= *without_default && self.takes_in_order(ids, items),
             Kind::Object(object) => self.takes_fields_in_order(&object.fields, items),
             Kind::Tagged {
                 variants, other, ..
@@ -155,7 +157,11 @@ impl<'a> Rehearsal<'a> {
 
     fn takes_fields_in_order(&mut self, fields: &[Field], items: &[Buffered]) -> bool {
         let ids: Vec<_> = fields.iter().map(|field| field.node).collect();
-        self.takes_in_order(&ids, items) && fields.iter().skip(items.len()).all(has_default)
+        self.takes_in_order(&ids, items)
+            && fields
+                .iter()
+                .skip(items.len())
+                .all(|field| field.has_default)
     }
 
     /// A list whose first item is the tag.
@@ -292,13 +298,11 @@ pub(super) fn is_too_wide(node: &Node) -> bool {
     max > u64::MAX.into() && !is_from_schema
 }
 
-fn has_default(field: &Field) -> bool {
-    matches!(field.absent, Absent::Default | Absent::DefaultAsNull)
-}
-
 /// Whether serde may build a struct from an object that lacks `field`.
 pub(super) fn can_be_absent(shape: &Shape, field: &Field) -> bool {
-    field.absent != Absent::Missing || matches!(shape[field.node].kind, Kind::Option(..))
+    field.has_default
+        || field.absent != Absent::Missing
+        || matches!(shape[field.node].kind, Kind::Option(..))
 }
 
 /// The name in a tag's value. An adjacent tag is read as an enum, so it can be `{"name": null}`.

@@ -49,6 +49,9 @@ impl<'a> Aligner<'a> {
         let index = self.best_fit(plan, first_fit);
         let meant = &plan.variants[index];
         let variant = &self.shape[meant.node];
+        if !self.builds_type {
+            return Ok(Pick::Plain(variant));
+        }
         let has_refusals = self.keep_watch(meant);
         let is_in_doubt = index != first_fit || meant.is_contested || meant.is_too_wide;
         let is_outermost = self.scan.pos >= self.unions().workload.counted_until;
@@ -89,14 +92,16 @@ impl<'a> Aligner<'a> {
             let at = self.scan.pos;
             self.unions().watch.start(at);
         }
-        self.suspect |= meant.can_fall_back;
+        self.needs_second_look |= meant.can_fall_back;
         false
     }
 
     /// The first variant that the value fits without a flaw, if the first that it fits has one.
     fn best_fit(&mut self, plan: &UnionPlan, first_fit: usize) -> usize {
         let first = &plan.variants[first_fit];
-        if !first.has_rival || self.is_flawless(&self.shape[first.node], self.pass) {
+        let judged = self.pass.with_purpose(Purpose::Judge);
+        let judged_as_written = Pass::EXACT_TRIAL.with_purpose(Purpose::Judge);
+        if !first.has_rival || self.is_flawless(&self.shape[first.node], judged) {
             return first_fit;
         }
         let sort = self.sort_at_cursor();
@@ -104,7 +109,7 @@ impl<'a> Aligner<'a> {
             let node = &self.shape[later.node];
             // Untyped JSON takes anything, which is no reason to let a broken rule pass.
             let is_rival = later.written_as.overlap(sort) && !matches!(node.kind, Kind::Any);
-            if is_rival && self.is_flawless(node, Pass::EXACT_TRIAL) {
+            if is_rival && self.is_flawless(node, judged_as_written) {
                 return index;
             }
         }
@@ -113,9 +118,8 @@ impl<'a> Aligner<'a> {
 
     /// Whether the value at the cursor fits `node`, keeps its rules and loses nothing.
     pub(super) fn is_flawless(&mut self, node: &'a Node, pass: Pass) -> bool {
-        let pass = pass.with_purpose(Purpose::Judge);
         self.aside(self.scan.pos, pass, |this| {
-            this.walk(node).is_ok() && !this.suspect
+            this.walk(node).is_ok() && !this.needs_second_look
         })
     }
 
