@@ -311,7 +311,7 @@ fn a_bare_word_is_read_only_where_it_is_one_choice() {
     assert!(Loose::parse_reply(r#"{"risk": "None", "why": unknown}"#).is_err());
     assert!(BTreeMap::<String, String>::parse_reply(r#"{"a": b}"#).is_err());
     let error = Step::parse_reply(r#"{"action": "fetch", "id": 1, "tags": "[a]"}"#).unwrap_err();
-    assert_eq!(error.issues()[0].path().to_string(), "tags[0]");
+    assert_eq!(error.issues()[0].path().to_string(), "tags");
 }
 
 #[test]

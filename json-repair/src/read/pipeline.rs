@@ -39,7 +39,7 @@ enum Text {
 }
 
 impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
-    #[inline]
+    #[inline(always)]
     pub fn aligner(&self, reply: &'a str) -> Aligner<'a> {
         let scan = Scanner::new(reply, self.limits.max_depth);
         let mut aligner = Aligner::new(scan, self.shape, self.source, self.strict);
@@ -54,7 +54,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         if text.len() > self.limits.max_bytes {
             return Err(explain::too_long(text, self.limits));
         }
-        let mut first_step = FirstStep::for_reply(self.shape, text);
+        let mut first_step = FirstStep::for_reply(aligner);
         // Most replies are the value and nothing else, and need no search.
         let is_bracketed = matches!(text.as_bytes(), [b'{', .., b'}'] | [b'[', .., b']']);
         if is_bracketed && first_step == FirstStep::Build && !self.shape.has_validators {
@@ -131,7 +131,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         let rewritten = rewrite.apply(original);
         let mut again = self.aligner(&rewritten);
         again.scan.fixes = aligner.scan.fixes.as_ref().map(|_| Vec::new());
-        let first_step = FirstStep::for_reply(self.shape, &rewritten);
+        let first_step = FirstStep::for_reply(&again);
         let outcome = self.search(&mut again, first_step, Text::Rewritten);
         aligner.scan.fixes = again.scan.fixes.map(|fixes| rewrite.original_fixes(fixes));
         match outcome {

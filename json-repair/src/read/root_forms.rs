@@ -56,13 +56,10 @@ enum Place {
 }
 
 impl RootForms {
-    #[inline]
-    pub fn of(shape: &Shape) -> &Self {
-        shape.memo(|shape| {
-            let mut forms = Self::default();
-            forms.add(shape, shape.root, Place::Root, &mut Vec::new());
-            forms
-        })
+    pub fn new(shape: &Shape) -> Self {
+        let mut forms = Self::default();
+        forms.add(shape, shape.root, Place::Root, &mut Vec::new());
+        forms
     }
 
     /// Whether `key` is one of the type's keys, in any style.

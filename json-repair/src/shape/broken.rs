@@ -94,10 +94,11 @@ enum Subject<'a> {
     Other,
 }
 
-#[inline]
+#[inline(always)]
 fn is_blank(text: &str) -> bool {
     // Nearly all text is settled by its first byte.
-    !text.starts_with(|c: char| c.is_ascii_graphic()) && text.chars().all(char::is_whitespace)
+    !text.as_bytes().first().is_some_and(u8::is_ascii_graphic)
+        && text.chars().all(char::is_whitespace)
 }
 
 fn is_among(number: &str, values: &[String]) -> bool {
@@ -133,6 +134,17 @@ impl Rules {
         if self.non_empty && is_blank(text) {
             broken(Broken::Blank);
         }
+        let has_length = self.min_len.is_some() || self.max_len.is_some();
+        let has_form =
+            !(self.patterns.is_empty() && self.formats.is_empty() && self.keywords.is_empty());
+        if has_length || has_form {
+            self.check_length_and_form(text, broken);
+        }
+    }
+
+    /// These checks are the dearer ones, and are kept apart so that the others stay quick.
+    #[inline(never)]
+    fn check_length_and_form<'a>(&'a self, text: &str, broken: &mut impl FnMut(Broken<'a>)) {
         if self.min_len.is_some() || self.max_len.is_some() {
             self.check_length(self.min_len, text.chars().count(), "character", broken);
         }

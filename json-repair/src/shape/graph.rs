@@ -1,5 +1,6 @@
 //! A whole shape: its nodes, its root, and what is worked out from them once.
 
+use std::any::Any;
 use std::collections::HashSet;
 use std::ops::Index;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -8,7 +9,6 @@ use serde_json::value::RawValue;
 
 use super::blueprint::Template;
 use super::dialect::Dialect;
-use super::memo::Memos;
 use super::node::{Kind, Node, NodeId};
 
 /// The key under which a dialect that needs an object gets any other root.
@@ -40,7 +40,8 @@ pub(super) struct Derived {
     pub identity: OnceLock<u64>,
     /// The fields that cannot be null, each as its object and its index there.
     pub never_null: OnceLock<HashSet<(NodeId, usize)>>,
-    pub memos: Memos,
+    /// The reader's tables, whose type this layer does not know.
+    pub for_reader: OnceLock<Box<dyn Any + Send + Sync>>,
     pub lowered: Mutex<Vec<Arc<Shape>>>,
 }
 
@@ -79,10 +80,11 @@ impl Shape {
         }
     }
 
-    /// What `make` works out from this shape. It runs once for each type `T`.
+    /// What the reader works out from this shape with `make`, which runs once.
     #[inline]
-    pub fn memo<T: Send + Sync + 'static>(&self, make: fn(&Self) -> T) -> &T {
-        self.derived.memos.get(|| make(self))
+    pub fn for_reader<T: Any + Send + Sync>(&self, make: fn(&Self) -> T) -> &T {
+        let kept = self.derived.for_reader.get_or_init(|| Box::new(make(self)));
+        kept.downcast_ref().expect("the reader keeps one type here")
     }
 
     /// The shape of this list's items.

@@ -18,7 +18,6 @@ mod graph;
 mod hash;
 mod json;
 mod lower;
-mod memo;
 pub(crate) mod name;
 mod node;
 mod notes;

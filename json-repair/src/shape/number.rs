@@ -129,12 +129,19 @@ impl Bound {
         }
     }
 
+    #[inline(never)]
+    fn exact_place(&self, text: &str) -> Ordering {
+        if text == self.text {
+            return Ordering::Equal;
+        }
+        Exact::parse(text).compare(&Exact::parse(&self.text))
+    }
+
     /// Whether the number `text`, which rounds to `rounded`, is past this bound on the side `outside`.
-    #[inline]
+    #[inline(always)]
     pub fn excludes(&self, outside: Ordering, rounded: f64, text: &str) -> bool {
         let place = match rounded.partial_cmp(&self.rounded) {
-            Some(Ordering::Equal) | None if text == self.text => Ordering::Equal,
-            Some(Ordering::Equal) | None => Exact::parse(text).compare(&Exact::parse(&self.text)),
+            Some(Ordering::Equal) | None => self.exact_place(text),
             Some(order) => order,
         };
         place == outside || (self.is_exclusive && place == Ordering::Equal)

@@ -35,10 +35,12 @@ use serde::de::IgnoredAny;
 pub(super) use de::ValueDe;
 pub(super) use error::AlignError;
 pub(super) use log::Log;
+pub(super) use tables::root_forms;
 
 use self::pass::{Pass, Purpose};
 use self::tables::Tables;
 use self::union::UnionState;
+use super::root_forms::RootForms;
 use super::scan::Scanner;
 use crate::check::Witness;
 use crate::shape::{DateOrder, Kind, Node, Notes, Rules, Shape};
@@ -69,8 +71,7 @@ fn inside_any(node: &Node) -> &'static Node {
 pub(super) struct Aligner<'a> {
     pub scan: Scanner<'a>,
     pub shape: &'a Shape,
-    /// These are looked up when they are first needed.
-    tables: Option<&'a Tables>,
+    tables: &'a Tables,
     source: Option<&'a dyn Witness>,
     /// The order of day and month, for dates whose type states none.
     pub date_order: Option<DateOrder>,
@@ -104,7 +105,7 @@ impl<'a> Aligner<'a> {
         Self {
             scan,
             shape,
-            tables: None,
+            tables: Tables::of(shape),
             source,
             date_order: None,
             builds_type: true,
@@ -134,9 +135,8 @@ impl<'a> Aligner<'a> {
     }
 
     #[inline]
-    fn tables(&mut self) -> &'a Tables {
-        let shape = self.shape;
-        self.tables.get_or_insert_with(|| shape.memo(Tables::new))
+    pub fn root_forms(&self) -> &'a RootForms {
+        &self.tables.root_forms
     }
 
     /// Whether what has one reading is converted, which a strict reader does not do.

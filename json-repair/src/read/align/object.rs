@@ -99,7 +99,7 @@ impl<'a> Aligner<'a> {
             predictions: if sees_each_key {
                 &[]
             } else {
-                self.tables().fields(object)
+                self.tables.fields(object)
             },
             start,
             predicted: 0,

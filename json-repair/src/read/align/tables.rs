@@ -1,14 +1,24 @@
-//! What the aligner works out from a shape once, so that a clean reply is read in few steps.
+//! What the reader works out from a shape once, so that a clean reply is read in few steps.
 
 use std::ptr;
 use std::sync::OnceLock;
 
 use super::union::UnionPlan;
+use crate::read::root_forms::RootForms;
 use crate::shape::name::Label;
 use crate::shape::{Absent, Field, Kind, Node, NodeId, Object, Shape, quoted};
 
-/// A table for each node of a shape, at the node's index.
-pub(super) struct Tables(Box<[Table]>);
+pub(super) struct Tables {
+    pub root_forms: RootForms,
+    /// A table for each node of the shape, at the node's index.
+    nodes: Box<[Table]>,
+}
+
+/// How a value of `shape` can begin.
+#[inline]
+pub(in crate::read) fn root_forms(shape: &Shape) -> &RootForms {
+    &Tables::of(shape).root_forms
+}
 
 #[derive(Default)]
 struct Table {
@@ -43,31 +53,39 @@ pub(super) struct KeyPrefixes {
 }
 
 impl Tables {
-    pub fn new(shape: &Shape) -> Self {
-        Self(shape.nodes.iter().map(Table::new).collect())
+    #[inline]
+    pub fn of(shape: &Shape) -> &Self {
+        shape.for_reader(Self::new)
+    }
+
+    fn new(shape: &Shape) -> Self {
+        Self {
+            root_forms: RootForms::new(shape),
+            nodes: shape.nodes.iter().map(Table::new).collect(),
+        }
     }
 
     #[inline]
     pub fn fields(&self, object: &Object) -> &[FieldEntry] {
-        &self.0[object.id.0].fields
+        &self.nodes[object.id.0].fields
     }
 
     #[inline]
     pub fn tag(&self, shape: &Shape, node: &Node) -> Option<&TagEntry> {
-        self.of(shape, node).tag.as_deref()
+        self.table(shape, node).tag.as_deref()
     }
 
     #[inline]
     pub fn plan(&self, shape: &Shape, node: &Node, variants: &[NodeId]) -> &UnionPlan {
         let make = || Box::new(UnionPlan::new(shape, variants));
-        self.of(shape, node).plan.get_or_init(make)
+        self.table(shape, node).plan.get_or_init(make)
     }
 
     /// The table for `node`, which is one of the nodes of `shape`. Its address tells its index.
     #[inline]
-    fn of(&self, shape: &Shape, node: &Node) -> &Table {
+    fn table(&self, shape: &Shape, node: &Node) -> &Table {
         let offset = ptr::from_ref(node).addr() - shape.nodes.as_ptr().addr();
-        &self.0[offset / size_of::<Node>()]
+        &self.nodes[offset / size_of::<Node>()]
     }
 }
 

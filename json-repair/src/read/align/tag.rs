@@ -24,7 +24,7 @@ impl<'a> Aligner<'a> {
     /// The usual case: the tag comes first, and is written just as the type has it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn leading_tag(&mut self, node: &Node) -> Option<NodeId> {
-        let tag = self.tables().tag(self.shape, node)?;
+        let tag = self.tables.tag(self.shape, node)?;
         let member = self.scan.text.as_bytes()[self.scan.pos + 1..].trim_ascii_start();
         let key_len = if tag.key.quoted.starts(member) {
             tag.key.quoted.len()

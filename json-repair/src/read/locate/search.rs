@@ -11,7 +11,7 @@ use crate::read::align::{AlignError, Aligner, ValueDe};
 use crate::read::fix::FixKind;
 use crate::read::root_forms::RootForms;
 use crate::read::scan::{Events, FlawKind, Mark, TextFlaw, is_space};
-use crate::shape::{Node, Shape};
+use crate::shape::Node;
 
 pub(super) const AFTER_CLOSE: FlawKind = FlawKind::Syntax(
     "expected the value to end at its closing bracket, but more of it follows",
@@ -75,11 +75,11 @@ pub(in crate::read) enum FirstStep {
 
 impl FirstStep {
     #[inline(always)]
-    pub fn for_reply(shape: &Shape, reply: &str) -> Self {
-        let forms = RootForms::of(shape);
+    pub fn for_reply(aligner: &Aligner) -> Self {
+        let forms = aligner.root_forms();
         // A schema has a title and a description, and its other keys would pass as extra ones.
-        let may_be_schema = forms.allows_extra_keys && mentions_properties(reply);
-        if shape.wrapped || forms.ignores_keys || may_be_schema {
+        let may_be_schema = forms.allows_extra_keys && mentions_properties(aligner.scan.text);
+        if aligner.shape.wrapped || forms.ignores_keys || may_be_schema {
             Self::Survey
         } else {
             Self::Build
@@ -141,7 +141,7 @@ impl<'s, 'a> Search<'s, 'a> {
         Self {
             text: aligner.scan.text,
             root: &shape[shape.root],
-            forms: RootForms::of(shape),
+            forms: aligner.root_forms(),
             first_step,
             found: Findings::default(),
             origin: aligner.scan.mark(),

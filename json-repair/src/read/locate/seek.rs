@@ -7,6 +7,7 @@ use super::marker::{Closers, Role};
 use super::prose;
 use super::walk::{Landmark, Walk};
 use super::wrapper::is_wrapper_key;
+use crate::read::align::root_forms;
 use crate::read::root_forms::RootForms;
 use crate::read::scan::{Members, ScanFailed, Scanner};
 use crate::shape::{ROOT_KEY, Shape};
@@ -47,7 +48,7 @@ impl Seeker {
     pub fn seek(&mut self, scan: &mut Scanner, shape: &Shape) -> Result<(), ScanFailed> {
         loop {
             self.leave_reasoning(scan)?;
-            let (at, landmark) = self.walk.next(scan.text, scan.pos, RootForms::of(shape));
+            let (at, landmark) = self.walk.next(scan.text, scan.pos, root_forms(shape));
             scan.pos = at;
             match landmark {
                 Landmark::End | Landmark::Scalar => return Err(ScanFailed),
@@ -91,7 +92,7 @@ impl Seeker {
         let opening = if scan.rest().starts_with('{') {
             object_opening(&mut ahead, before, shape)
         } else {
-            list_opening(&mut ahead, before, RootForms::of(shape))
+            list_opening(&mut ahead, before, root_forms(shape))
         };
         match opening {
             Err(ScanFailed) if !ahead.is_cut() => Ok(Opening::Unclear),
@@ -104,7 +105,7 @@ fn object_opening(ahead: &mut Scanner, before: &str, shape: &Shape) -> Result<Op
     let Some(key) = first_key(ahead)? else {
         return Ok(Opening::Unclear);
     };
-    let forms = RootForms::of(shape);
+    let forms = root_forms(shape);
     let is_about_type = forms.any_key || forms.has_key(&key) || is_wrapper(shape, &key);
     let is_later_item = before.trim_end().ends_with(',');
     Ok(if is_about_type && !is_later_item {
@@ -153,7 +154,7 @@ fn first_key(ahead: &mut Scanner) -> Result<Option<String>, ScanFailed> {
 }
 
 fn is_wrapper(shape: &Shape, key: &str) -> bool {
-    let forms = RootForms::of(shape);
+    let forms = root_forms(shape);
     let is_own = forms.any_key || forms.has_key(key);
     (shape.wrapped && key == ROOT_KEY) || (!is_own && is_wrapper_key(forms, key))
 }

@@ -2,6 +2,7 @@
 //!
 //! The keys in these tables are as [`fold`] leaves them, in lower case and without separators.
 
+use crate::read::align::root_forms;
 use crate::read::root_forms::RootForms;
 use crate::read::scan::{Members, ScanFailed, Scanner};
 use crate::shape::name::fold;
@@ -91,7 +92,7 @@ pub(super) fn is_wrapper_key(forms: &RootForms, key: &str) -> bool {
 
 /// Where the value starts in the well-formed JSON at `at`, inside any wrappers.
 pub(super) fn unwrapped(scan: &Scanner, at: usize, shape: &Shape, wrappers: Wrappers) -> usize {
-    let forms = RootForms::of(shape);
+    let forms = root_forms(shape);
     let mut value = at;
     while let Ok(Some(object)) = SmallObject::read(&mut scan.fork(value)) {
         if value == at

@@ -86,7 +86,7 @@ impl<'a> Aligner<'a> {
             self.recheck(node);
             return Ok(Pick::Plain(&shape[*only]));
         }
-        let plan = self.tables().plan(shape, node, variants);
+        let plan = self.tables.plan(shape, node, variants);
         let index = match self.obvious_variant(plan, byte) {
             Some(index) => index,
             None => self.tried_variant(node, plan)?,
