@@ -5,7 +5,7 @@ use super::witness::{Claim, Testimony, Witness};
 use crate::shape::Rules;
 pub(crate) use crate::shape::broken::{Broken, one_of};
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn text<'a>(
     rules: &'a Rules,
     text: &str,
@@ -21,7 +21,7 @@ pub(crate) fn text<'a>(
 }
 
 /// `text` is the number as written, which settles what `rounded` cannot.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn number<'a>(
     rules: &'a Rules,
     rounded: f64,
@@ -40,7 +40,7 @@ pub(crate) fn items<'a>(rules: &'a Rules, count: usize, mut broken: impl FnMut(B
     rules.check_count(count, &mut broken);
 }
 
-#[inline(never)]
+#[cold]
 fn in_source<'a>(
     rules: &Rules,
     claim: Claim,

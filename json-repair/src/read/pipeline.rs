@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
-use super::align::{Aligner, ValueDe};
+use super::align::{Aligner, Settings, ValueDe};
 use super::explain::{self, Limits};
 use super::locate::{self, Answer, Build, FirstStep, Refusal, Rewrite};
-use super::scan::Scanner;
 use crate::check::{Layer, ParseError, Witness};
+use crate::shape::Shape;
 use crate::shape::validation::Finding;
-use crate::shape::{DateOrder, Shape};
 
 /// All that reading a reply as a `T` needs, but for the reply.
 pub(super) struct Pipeline<'a, T> {
@@ -18,10 +17,7 @@ pub(super) struct Pipeline<'a, T> {
     pub source: Option<&'a dyn Witness>,
     /// Runs the user's own checks on the built value.
     pub validate: fn(&T) -> Vec<Finding>,
-    /// `T` is the type that the shape describes, and not plain JSON or nothing.
-    pub builds_type: bool,
-    pub strict: bool,
-    pub date_order: Option<DateOrder>,
+    pub settings: Settings,
     pub limits: Limits,
 }
 
@@ -41,11 +37,13 @@ enum Text {
 impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
     #[inline(always)]
     pub fn aligner(&self, reply: &'a str) -> Aligner<'a> {
-        let scan = Scanner::new(reply, self.limits.max_depth);
-        let mut aligner = Aligner::new(scan, self.shape, self.source, self.strict);
-        aligner.date_order = self.date_order;
-        aligner.builds_type = self.builds_type;
-        aligner
+        Aligner::of_reply(
+            reply,
+            self.limits.max_depth,
+            self.shape,
+            self.source,
+            self.settings,
+        )
     }
 
     #[inline]
@@ -81,7 +79,7 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         scan.pos == scan.text.len()
             && !aligner.needs_second_look
             && scan.skipped_word.is_none()
-            && !(self.strict && scan.first_repair.is_some())
+            && !(self.settings.strict && scan.first_repair.is_some())
     }
 
     #[inline(never)]
@@ -98,7 +96,9 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         };
         let answer = match locate::answer(aligner, first_step, &mut build) {
             Ok(answer) => answer,
-            Err(Refusal::NeedsRewrite(rewrite)) if text == Text::Original && !self.strict => {
+            Err(Refusal::NeedsRewrite(rewrite))
+                if text == Text::Original && !self.settings.strict =>
+            {
                 return self.read_rewritten(aligner, &rewrite);
             }
             Err(refusal) => return Err(refusal_error(aligner, refusal, self.limits)),

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
+use super::align::Settings;
 use super::explain::Limits;
 use super::fix::{self, Fix};
 use super::pipeline::Pipeline;
@@ -142,12 +143,14 @@ impl Reader {
             TypeId::of::<serde_json::Value>(),
         ];
         Pipeline {
-            builds_type: !untyped.contains(&TypeId::of::<T>()),
             shape,
             source,
             validate,
-            strict: self.strict,
-            date_order: self.date_order,
+            settings: Settings {
+                strict: self.strict,
+                date_order: self.date_order,
+                builds_type: !untyped.contains(&TypeId::of::<T>()),
+            },
             limits: Limits {
                 max_bytes: self.max_bytes,
                 max_depth: self.max_depth,

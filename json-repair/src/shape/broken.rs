@@ -124,7 +124,7 @@ impl Keyword {
 }
 
 impl Rules {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_text<'a>(&'a self, text: &str, broken: &mut impl FnMut(Broken<'a>)) {
         if let Some(names) = &self.one_of
             && names.iter().all(|name| name.wire() != text)
@@ -158,11 +158,13 @@ impl Rules {
                 broken(Broken::Format(Form::Text(format.hint)));
             }
         }
-        self.check_keywords(Subject::Text(text), broken);
+        if !self.keywords.is_empty() {
+            self.check_keywords(Subject::Text(text), broken);
+        }
     }
 
     /// `text` is the number as written, which settles what `rounded` cannot.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_number<'a>(
         &'a self,
         rounded: f64,
@@ -179,14 +181,18 @@ impl Rules {
         {
             broken(Broken::AtMost(max));
         }
-        self.check_keywords(Subject::Number(text), broken);
+        if !self.keywords.is_empty() {
+            self.check_keywords(Subject::Number(text), broken);
+        }
     }
 
     /// For a list or map of `count` items.
     #[inline]
     pub fn check_count<'a>(&'a self, count: usize, broken: &mut impl FnMut(Broken<'a>)) {
         self.check_length(self.least_len(), count, "item", broken);
-        self.check_keywords(Subject::Other, broken);
+        if !self.keywords.is_empty() {
+            self.check_keywords(Subject::Other, broken);
+        }
     }
 
     /// For a bool or a null, which only a keyword that cannot be checked is about.
@@ -214,7 +220,7 @@ impl Rules {
         }
     }
 
-    #[inline]
+    #[cold]
     fn check_keywords<'a>(&'a self, subject: Subject, broken: &mut impl FnMut(Broken<'a>)) {
         for keyword in &self.keywords {
             if !keyword.allows(subject) {

@@ -67,16 +67,24 @@ fn inside_any(node: &Node) -> &'static Node {
     if node.is_grounded() { &GROUNDED } else { &ANY }
 }
 
+/// What the caller decides about a reading.
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    pub strict: bool,
+    /// The order of day and month, for dates whose type states none.
+    pub date_order: Option<DateOrder>,
+    /// The shape's own Rust type is built, so it matters which variant serde would pick.
+    pub builds_type: bool,
+}
+
 /// A cursor in a reply, and the shape that the reply should have.
 pub(super) struct Aligner<'a> {
     pub scan: Scanner<'a>,
     pub shape: &'a Shape,
     tables: &'a Tables,
     source: Option<&'a dyn Witness>,
-    /// The order of day and month, for dates whose type states none.
     pub date_order: Option<DateOrder>,
-    /// Some Rust type is built, so it matters which variant serde would pick.
-    pub builds_type: bool,
+    builds_type: bool,
     pass: Pass,
     /// The value that was built may not be returned until [`gather`](Self::gather) has found no
     /// issue. Building does not stop at a broken rule, or at one that only gathering can check; it
@@ -95,23 +103,58 @@ pub(super) struct Aligner<'a> {
 }
 
 impl<'a> Aligner<'a> {
-    #[inline]
     pub fn new(
         scan: Scanner<'a>,
         shape: &'a Shape,
         source: Option<&'a dyn Witness>,
         strict: bool,
     ) -> Self {
+        let settings = Settings {
+            strict,
+            date_order: None,
+            builds_type: true,
+        };
+        Self::with_tables(scan, shape, Tables::of(shape), source, settings)
+    }
+
+    /// An aligner at the start of `reply`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of_reply(
+        reply: &'a str,
+        max_depth: usize,
+        shape: &'a Shape,
+        source: Option<&'a dyn Witness>,
+        settings: Settings,
+    ) -> Self {
+        // Looking the tables up first lets the rest be built in place.
+        let tables = Tables::of(shape);
+        Self::with_tables(
+            Scanner::new(reply, max_depth),
+            shape,
+            tables,
+            source,
+            settings,
+        )
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn with_tables(
+        scan: Scanner<'a>,
+        shape: &'a Shape,
+        tables: &'a Tables,
+        source: Option<&'a dyn Witness>,
+        settings: Settings,
+    ) -> Self {
         Self {
             scan,
             shape,
-            tables: Tables::of(shape),
+            tables,
             source,
-            date_order: None,
-            builds_type: true,
+            date_order: settings.date_order,
+            builds_type: settings.builds_type,
             pass: Pass {
                 purpose: Purpose::Build,
-                converts: !strict,
+                converts: !settings.strict,
             },
             needs_second_look: false,
             log: None,
@@ -127,11 +170,12 @@ impl<'a> Aligner<'a> {
     where
         'a: 't,
     {
-        Aligner {
+        let settings = Settings {
+            strict: false,
             date_order: self.date_order,
             builds_type: self.builds_type,
-            ..Aligner::new(scan, self.shape, self.source, false)
-        }
+        };
+        Aligner::with_tables(scan, self.shape, self.tables, self.source, settings)
     }
 
     #[inline]
