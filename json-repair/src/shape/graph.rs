@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::blueprint::Template;
 use super::dialect::Dialect;
+use super::memo::Memos;
 use super::node::{Kind, Node, NodeId};
 
 /// The key under which a dialect that needs an object gets any other root.
@@ -42,6 +43,7 @@ pub(super) struct Derived {
     pub never_null: OnceLock<HashSet<(NodeId, usize)>>,
     /// The reader's tables, whose type this layer does not know.
     pub for_reader: OnceLock<Box<dyn Any + Send + Sync>>,
+    pub memos: Memos,
     pub lowered: Mutex<Vec<Arc<Shape>>>,
 }
 
@@ -80,7 +82,13 @@ impl Shape {
         }
     }
 
-    /// What the reader works out from this shape with `make`, which runs once.
+    /// What `make` works out from this shape. It runs once for each type `T`.
+    pub fn memo<T: Send + Sync + 'static>(&self, make: fn(&Self) -> T) -> &T {
+        self.derived.memos.get(|| make(self))
+    }
+
+    /// What the reader works out from this shape with `make`, which runs once. It has a slot of
+    /// its own, which is quicker to reach than a memo.
     #[inline]
     pub fn for_reader<T: Any + Send + Sync>(&self, make: fn(&Self) -> T) -> &T {
         let kept = self.derived.for_reader.get_or_init(|| Box::new(make(self)));

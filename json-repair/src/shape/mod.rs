@@ -18,6 +18,7 @@ mod graph;
 mod hash;
 mod json;
 mod lower;
+mod memo;
 pub(crate) mod name;
 mod node;
 mod notes;
