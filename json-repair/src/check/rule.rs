@@ -5,7 +5,6 @@ use super::witness::{Claim, Testimony, Witness};
 use crate::shape::Rules;
 pub(crate) use crate::shape::broken::{Broken, one_of};
 
-#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn text<'a>(
     rules: &'a Rules,
     text: &str,

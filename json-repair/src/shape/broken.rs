@@ -94,11 +94,9 @@ enum Subject<'a> {
     Other,
 }
 
-#[inline(always)]
-fn is_blank(text: &str) -> bool {
-    // Nearly all text is settled by its first byte.
-    !text.as_bytes().first().is_some_and(u8::is_ascii_graphic)
-        && text.chars().all(char::is_whitespace)
+#[inline]
+fn starts_visibly(text: &str) -> bool {
+    text.as_bytes().first().is_some_and(u8::is_ascii_graphic)
 }
 
 fn is_among(number: &str, values: &[String]) -> bool {
@@ -124,27 +122,15 @@ impl Keyword {
 }
 
 impl Rules {
-    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_text<'a>(&'a self, text: &str, broken: &mut impl FnMut(Broken<'a>)) {
         if let Some(names) = &self.one_of
             && names.iter().all(|name| name.wire() != text)
         {
             broken(Broken::OneOf(names));
         }
-        if self.non_empty && is_blank(text) {
+        if self.non_empty && text.trim_start().is_empty() {
             broken(Broken::Blank);
         }
-        let has_length = self.min_len.is_some() || self.max_len.is_some();
-        let has_form =
-            !(self.patterns.is_empty() && self.formats.is_empty() && self.keywords.is_empty());
-        if has_length || has_form {
-            self.check_length_and_form(text, broken);
-        }
-    }
-
-    /// These checks are the dearer ones, and are kept apart so that the others stay quick.
-    #[inline(never)]
-    fn check_length_and_form<'a>(&'a self, text: &str, broken: &mut impl FnMut(Broken<'a>)) {
         if self.min_len.is_some() || self.max_len.is_some() {
             self.check_length(self.min_len, text.chars().count(), "character", broken);
         }
@@ -158,9 +144,25 @@ impl Rules {
                 broken(Broken::Format(Form::Text(format.hint)));
             }
         }
-        if !self.keywords.is_empty() {
-            self.check_keywords(Subject::Text(text), broken);
+        self.check_keywords(Subject::Text(text), broken);
+    }
+
+    #[inline]
+    fn has_length_or_form(&self) -> bool {
+        let has_form =
+            !(self.patterns.is_empty() && self.formats.is_empty() && self.keywords.is_empty());
+        has_form || self.min_len.is_some() || self.max_len.is_some()
+    }
+
+    /// Whether `text` is seen to pass at a glance, as most text under `one_of` or `non_empty` is.
+    #[inline]
+    pub fn plainly_allow(&self, text: &str) -> bool {
+        if self.has_length_or_form() || self.verbatim || self.grounded || !starts_visibly(text) {
+            return false;
         }
+        self.one_of
+            .as_ref()
+            .is_none_or(|names| names.iter().any(|name| name.wire() == text))
     }
 
     /// `text` is the number as written, which settles what `rounded` cannot.
@@ -181,18 +183,14 @@ impl Rules {
         {
             broken(Broken::AtMost(max));
         }
-        if !self.keywords.is_empty() {
-            self.check_keywords(Subject::Number(text), broken);
-        }
+        self.check_keywords(Subject::Number(text), broken);
     }
 
     /// For a list or map of `count` items.
     #[inline]
     pub fn check_count<'a>(&'a self, count: usize, broken: &mut impl FnMut(Broken<'a>)) {
         self.check_length(self.least_len(), count, "item", broken);
-        if !self.keywords.is_empty() {
-            self.check_keywords(Subject::Other, broken);
-        }
+        self.check_keywords(Subject::Other, broken);
     }
 
     /// For a bool or a null, which only a keyword that cannot be checked is about.
@@ -220,7 +218,7 @@ impl Rules {
         }
     }
 
-    #[cold]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_keywords<'a>(&'a self, subject: Subject, broken: &mut impl FnMut(Broken<'a>)) {
         for keyword in &self.keywords {
             if !keyword.allows(subject) {

@@ -129,19 +129,23 @@ impl Bound {
         }
     }
 
-    #[inline(never)]
-    fn exact_place(&self, text: &str) -> Ordering {
-        if text == self.text {
-            return Ordering::Equal;
-        }
-        Exact::parse(text).compare(&Exact::parse(&self.text))
-    }
-
     /// Whether the number `text`, which rounds to `rounded`, is past this bound on the side `outside`.
     #[inline(always)]
     pub fn excludes(&self, outside: Ordering, rounded: f64, text: &str) -> bool {
+        let is_well_inside = match outside {
+            Ordering::Less => rounded > self.rounded,
+            _ => rounded < self.rounded,
+        };
+        !is_well_inside && self.excludes_exactly(outside, rounded, text)
+    }
+
+    #[inline(never)]
+    fn excludes_exactly(&self, outside: Ordering, rounded: f64, text: &str) -> bool {
+        if text == self.text {
+            return self.is_exclusive;
+        }
         let place = match rounded.partial_cmp(&self.rounded) {
-            Some(Ordering::Equal) | None => self.exact_place(text),
+            Some(Ordering::Equal) | None => Exact::parse(text).compare(&Exact::parse(&self.text)),
             Some(order) => order,
         };
         place == outside || (self.is_exclusive && place == Ordering::Equal)

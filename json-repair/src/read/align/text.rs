@@ -37,6 +37,9 @@ impl<'a> Aligner<'a> {
     ) -> Result<Scalar<'a>, AlignError> {
         match (&node.kind, node.rules.as_deref()) {
             (Kind::Text(None) | Kind::Any, None) => Ok(Scalar::Text(text)),
+            (Kind::Text(None), Some(rules)) if rules.plainly_allow(self.scan.get(text)) => {
+                Ok(Scalar::Text(text))
+            }
             // A schema's format may be a date, which can need converting.
             (Kind::Text(None), Some(rules)) if rules.formats.is_empty() => {
                 Ok(self.ruled_text(rules, text, at))
