@@ -30,7 +30,8 @@ pub(crate) struct Date {
 
 impl Date {
     pub fn new(year: u32, month: u32, day: u32) -> Option<Self> {
-        let is_leap_year = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        let is_leap_year =
+            year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
         let days = match month {
             1 | 3 | 5 | 7 | 8 | 10 | 12 => 31,
             4 | 6 | 9 | 11 => 30,
