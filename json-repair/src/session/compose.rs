@@ -115,14 +115,13 @@ impl Composer<'_> {
         });
         let sketch = guided.as_deref().unwrap_or(shape.sketch());
         let instructions = self.settings.instructions.as_deref();
-        let system = prompt::system(
-            shape,
-            (!shows_schema).then_some(sketch),
-            instructions,
-            strength,
-        );
         let record = target::record(self.context.shape);
-        let is_long = guided.is_some() && text.len() >= LONG_TEXT && record.is_some();
+        let is_first = matches!(self.context.ask, Ask::First | Ask::MoreRoom);
+        let is_long = guided.is_some() && text.len() >= LONG_TEXT && record.is_some() && is_first;
+        // After a long text the sketch comes last, where it does most good.
+        let leading_sketch = if is_long { "" } else { sketch };
+        let described = (!shows_schema).then_some(leading_sketch);
+        let system = prompt::system(shape, described, instructions, strength);
         let about = |text| {
             if is_long {
                 prompt::first_at_length(text, record, sketch)
@@ -136,9 +135,10 @@ impl Composer<'_> {
             messages.push(Message::new(Role::User, about(&example.text)));
             messages.push(Message::new(Role::Assistant, shown(&example.json, shape)));
         }
-        let last = match self.context.ask {
-            Ask::First | Ask::MoreRoom => about(text),
-            _ => prompt::reminder(text, shape),
+        let last = if is_first {
+            about(text)
+        } else {
+            prompt::reminder(text, shape)
         };
         messages.push(Message::new(Role::User, last));
         messages
