@@ -36,5 +36,8 @@ async fn main() -> Result<(), json_repair::Error> {
         .with_report()
         .await?;
     println!("{:#?}\n{}", done.value, done.report);
+    for field in done.doubts() {
+        println!("{}: confidence {:.2}", field.path, field.confidence);
+    }
     Ok(())
 }

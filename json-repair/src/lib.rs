@@ -141,6 +141,7 @@ impl<T: Shaped + DeserializeOwned> LlmOutput for T {}
 /// Compiles and runs the code in the manual.
 #[cfg(all(doctest, feature = "openai"))]
 #[doc = include_str!("../../docs/attributes.md")]
+#[doc = include_str!("../../docs/evidence.md")]
 #[doc = include_str!("../../docs/loop.md")]
 #[doc = include_str!("../../docs/providers.md")]
 #[doc = include_str!("../../docs/reading.md")]
