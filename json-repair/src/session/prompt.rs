@@ -39,6 +39,9 @@ pub(super) fn system(
         (name, _) => format!("the {}", name.or(subject).unwrap_or("data")),
     };
     let mut task = format!("Extract {what} as one line of JSON.{}", about_none(shape));
+    if shape.is_grounded() {
+        task += " Copy names, numbers and dates from the text.";
+    }
     if strength == Strength::Strong {
         task += match shape[shape.root].kind {
             Kind::Option(..) => {

@@ -117,7 +117,6 @@ impl Shape {
     }
 
     /// Whether some value in it needs evidence, because a type is `grounded`.
-    #[allow(dead_code, reason = "it is for the wording of a prompt")]
     pub fn is_grounded(&self) -> bool {
         let reached = self.reachable(&[self.root], Strings::Entered);
         reached.into_iter().any(|id| self[id].is_grounded())
