@@ -22,6 +22,8 @@ pub use client::{
     Bulk, ByLayer, Client, Event, EventStream, Extract, ItemEvent, Partial, Retry, Scripted, Stats,
     Texts, WithReport,
 };
+#[cfg(feature = "chunks")]
+pub use client::{ChunkEvent, InChunks, InChunksWithReport};
 #[doc(inline)]
 pub use model::{
     ErrorKind, Finish, Mode, ModeSupport, Model, ModelError, OnText, Reply, Request, Usage,
@@ -32,7 +34,9 @@ pub use read::{Fix, FixKind, Read, Reader};
 #[cfg(feature = "http")]
 pub use reqwest;
 #[doc(inline)]
-pub use session::{Attempt, Error, Evidence, Extracted, Field, Outcome, Purpose, Report};
+pub use session::{
+    Attempt, Error, Evidence, Extracted, FailedChunk, Field, Item, Outcome, Purpose, Report,
+};
 pub use shape::{DateOrder, Dialect, PartialOf, Path, Segment, Shaped};
 pub use source::{Attachment, Message, Role};
 
@@ -142,6 +146,7 @@ impl<T: Shaped + DeserializeOwned> LlmOutput for T {}
 #[cfg(all(doctest, feature = "openai"))]
 #[doc = include_str!("../../docs/attributes.md")]
 #[doc = include_str!("../../docs/evidence.md")]
+#[cfg_attr(feature = "chunks", doc = include_str!("../../docs/long-documents.md"))]
 #[doc = include_str!("../../docs/loop.md")]
 #[doc = include_str!("../../docs/providers.md")]
 #[doc = include_str!("../../docs/reading.md")]

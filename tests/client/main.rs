@@ -2,6 +2,7 @@
 
 mod absence;
 mod bulk;
+mod chunks;
 mod conservation;
 mod dates;
 mod evidence;

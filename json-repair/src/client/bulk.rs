@@ -261,7 +261,7 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: AsRef<str>>, R: Send +
 }
 
 /// Whether every other text would fail as this one did.
-fn ends_the_job(error: &Error) -> bool {
+pub(super) fn ends_the_job(error: &Error) -> bool {
     error.kind().is_fatal()
         || error
             .retry_after()

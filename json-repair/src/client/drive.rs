@@ -52,7 +52,7 @@ impl Job {
         if error != Some(ErrorKind::NotTried) {
             self.client.shared.tally.add_outcome(report);
         }
-        ended.map_err(|cause| self.machine.error(cause))
+        ended.map_err(|cause| self.machine.error(cause, read))
     }
 
     async fn attempts(

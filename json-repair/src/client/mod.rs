@@ -1,7 +1,9 @@
-//! The client, and the drivers that run the loop: await, stream and bulk.
+//! The client, and the drivers that run the loop: await, stream, bulk and chunks.
 
 mod baselines;
 mod bulk;
+#[cfg(feature = "chunks")]
+mod chunks;
 mod drive;
 mod extract;
 mod handle;
@@ -21,6 +23,8 @@ mod watched;
 mod watcher;
 
 pub use bulk::Bulk;
+#[cfg(feature = "chunks")]
+pub use chunks::{ChunkEvent, InChunks, InChunksWithReport};
 pub use extract::{Extract, WithReport};
 pub use handle::Client;
 pub use partial::Partial;

@@ -42,7 +42,7 @@ pub enum ItemEvent<T> {
     Done,
 }
 
-type Queue<E> = Arc<Mutex<VecDeque<E>>>;
+pub(super) type Queue<E> = Arc<Mutex<VecDeque<E>>>;
 
 /// A stream of events that ends after the last one or an error. Dropping it cancels the request.
 ///
@@ -75,6 +75,18 @@ pub struct EventStream<E> {
 }
 
 impl<E> EventStream<E> {
+    /// The events that `run` puts in `queue`, and then its error if it has one.
+    pub(super) fn new(
+        queue: Queue<E>,
+        run: impl Future<Output = Result<(), Error>> + Send + 'static,
+    ) -> Self {
+        Self {
+            queue,
+            run: Some(Box::pin(run)),
+            error: None,
+        }
+    }
+
     /// The next event, with no need to import a `StreamExt`.
     #[allow(
         clippy::should_implement_trait,
@@ -246,11 +258,7 @@ impl<T: Shaped + DeserializeOwned + Send> Extract<T> {
             finish(&mut following, value, answer);
             Ok(())
         };
-        EventStream {
-            queue,
-            run: Some(Box::pin(run)),
-            error: None,
-        }
+        EventStream::new(queue, run)
     }
 }
 

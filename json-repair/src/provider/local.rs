@@ -146,5 +146,9 @@ fn from_engine_error(error: engine::Error) -> ModelError {
         engine::ErrorKind::ContextFull => ErrorKind::ContextFull,
         _ => ErrorKind::Other,
     };
-    ModelError::new(kind, format!("{error:#}")).with_source(error)
+    let error = ModelError::new(kind, format!("{error:#}")).with_source(error);
+    if kind == ErrorKind::ContextFull {
+        return error.advising("add `.in_chunks()`");
+    }
+    error
 }

@@ -128,7 +128,16 @@ impl Reader {
 
     /// Checks a reply against a shape that no Rust type stands behind.
     pub(crate) fn untyped(&self, shape: &Shape, reply: &str) -> Assessment<IgnoredAny> {
-        Assessment::of(&self.pipeline(shape, None, |_| Vec::new()), reply)
+        self.untyped_with_source(shape, reply, None)
+    }
+
+    pub(crate) fn untyped_with_source(
+        &self,
+        shape: &Shape,
+        reply: &str,
+        source: Option<&dyn Witness>,
+    ) -> Assessment<IgnoredAny> {
+        Assessment::of(&self.pipeline(shape, source, |_| Vec::new()), reply)
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ask::Ask;
 use super::context::Context;
-use super::input::Input;
+use super::input::{Input, Scope};
 use super::report::{Attempt, Report};
 use super::settings::Settings;
 use super::{guidance, prompt, target};
@@ -36,7 +36,12 @@ impl Composer<'_> {
             settings,
             support,
         } = *self;
-        let text = input.text.as_deref();
+        // A repair of an answer to a question makes no sense without the question.
+        let with_question = match (&input.scope, &input.text) {
+            (Scope::Question(question), Some(text)) => Some(format!("{text}\n\n{question}")),
+            _ => None,
+        };
+        let text = with_question.as_deref().or(input.text.as_deref());
         let mut shape = target::asked(context.shape, support);
         let mut messages = match (context.ask, context.question()) {
             (Ask::Mend(faulty), _) => self.repair(prompt::whole(None, &shape, faulty)),
@@ -108,6 +113,9 @@ impl Composer<'_> {
             ..
         } = self.support;
         let text = self.input.text.as_deref().unwrap_or_default();
+        if let Scope::Question(question) = &self.input.scope {
+            return self.repair(prompt::question(text, question));
+        }
         let guided = (strength == Strength::MayBeSmall).then(|| {
             // An example may show a choice that this text does not name.
             let may_hide_choices = mode == Mode::Schema && self.input.examples.is_empty();
@@ -115,13 +123,19 @@ impl Composer<'_> {
         });
         let sketch = guided.as_deref().unwrap_or(shape.sketch());
         let instructions = self.settings.instructions.as_deref();
+        if self.input.scope != Scope::Whole && guided.is_some() {
+            return self.chunk_for_a_small_model(shape, sketch);
+        }
         let record = target::record(self.context.shape);
-        let is_first = matches!(self.context.ask, Ask::First | Ask::MoreRoom);
-        let is_long = guided.is_some() && text.len() >= LONG_TEXT && record.is_some() && is_first;
+        let is_long =
+            guided.is_some() && text.len() >= LONG_TEXT && record.is_some() && self.is_first();
         // After a long text the sketch comes last, where it does most good.
         let leading_sketch = if is_long { "" } else { sketch };
         let described = (!shows_schema).then_some(leading_sketch);
-        let system = prompt::system(shape, described, instructions, strength);
+        let mut system = prompt::system(shape, described, instructions, strength);
+        if self.input.scope != Scope::Whole {
+            system += prompt::ONLY_THIS_PART;
+        }
         let about = |text| {
             if is_long {
                 prompt::first_at_length(text, record, sketch)
@@ -130,12 +144,34 @@ impl Composer<'_> {
             }
         };
 
+        self.conversation(system, shape, about)
+    }
+
+    fn is_first(&self) -> bool {
+        matches!(self.context.ask, Ask::First | Ask::MoreRoom)
+    }
+
+    /// All of the task follows the text, since a small model loses sight of what comes before it.
+    fn chunk_for_a_small_model(&self, shape: &Shape, sketch: &str) -> Vec<Message> {
+        let instructions = self.settings.instructions.as_deref();
+        let about = |text| prompt::chunk(text, shape, sketch, instructions);
+        self.conversation(prompt::repair_system(None), shape, about)
+    }
+
+    /// `about` words the request for a text.
+    fn conversation<'s>(
+        &'s self,
+        system: String,
+        shape: &Shape,
+        about: impl Fn(&'s str) -> String,
+    ) -> Vec<Message> {
+        let text = self.input.text.as_deref().unwrap_or_default();
         let mut messages = vec![Message::new(Role::System, system)];
         for example in &self.input.examples {
             messages.push(Message::new(Role::User, about(&example.text)));
             messages.push(Message::new(Role::Assistant, shown(&example.json, shape)));
         }
-        let last = if is_first {
+        let last = if self.is_first() {
             about(text)
         } else {
             prompt::reminder(text, shape)

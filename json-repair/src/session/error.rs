@@ -1,10 +1,12 @@
 //! Why an extraction gave no value.
 
 use std::fmt;
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::item::Item;
 use super::report::{Attempt, Report, count};
 use crate::check::{Issue, Layer};
 use crate::model::{ErrorKind, Mode, ModelError};
@@ -20,6 +22,79 @@ struct Failure {
     report: Report,
     as_read: Option<String>,
     source_breaks_rule: bool,
+    #[serde(default)]
+    items: Vec<Item>,
+    /// The issues of a long document's merged value.
+    #[serde(default)]
+    issues: Option<Vec<Issue>>,
+    #[serde(default)]
+    failed_chunks: Vec<FailedChunk>,
+}
+
+/// A part of a long document that items or values may be missing from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FailedChunk {
+    /// Its bytes in the document.
+    pub range: Range<usize>,
+    /// Why it failed.
+    pub error: Error,
+}
+
+/// What was found in a long document that gives no value, and what is wrong.
+#[cfg(feature = "chunks")]
+pub(crate) struct Shortfall {
+    pub as_read: Option<String>,
+    pub items: Vec<Item>,
+    pub issues: Vec<Issue>,
+    pub failed_chunks: Vec<FailedChunk>,
+}
+
+#[cfg(feature = "chunks")]
+impl FailedChunk {
+    pub(crate) fn new(range: Range<usize>, error: Error) -> Self {
+        Self { range, error }
+    }
+}
+
+#[cfg(feature = "chunks")]
+impl Shortfall {
+    /// The first failure that is not just a result of another.
+    fn cause(&self) -> ModelError {
+        let mut causes = self
+            .failed_chunks
+            .iter()
+            .map(|failed| &failed.error.0.cause);
+        let fatal = causes.clone().find(|cause| cause.kind().is_fatal());
+        let cause = fatal.or(causes.find(|cause| cause.kind() != ErrorKind::NotTried));
+        match cause {
+            Some(cause) => cause.clone(),
+            None if !self.failed_chunks.is_empty() => ModelError::new(ErrorKind::Budget, ""),
+            None if !self.issues.is_empty() => ModelError::new(ErrorKind::Invalid, ""),
+            None => ModelError::new(ErrorKind::NotFound, ""),
+        }
+    }
+
+    fn explanation(&self) -> String {
+        const MOST_SHOWN: usize = 5;
+        if self.failed_chunks.is_empty() && self.issues.is_empty() {
+            return "the text has none; ask for an `Option` to get `None` instead of this error"
+                .to_owned();
+        }
+        let failed = self.failed_chunks.iter();
+        let failed =
+            failed.map(|failed| format!("bytes {:?}: {}", failed.range, failed.error.0.cause));
+        let faults = failed.chain(self.issues.iter().map(Issue::to_string));
+        let mut explanation = String::new();
+        for fault in faults.take(MOST_SHOWN) {
+            explanation += &format!("\n- {}", fault.replace('\n', "\n  "));
+        }
+        let others = (self.failed_chunks.len() + self.issues.len()).saturating_sub(MOST_SHOWN);
+        if others > 0 {
+            explanation += &format!("\n- and {others} more");
+        }
+        format!("`Error::as_read` and `Error::good_items` have what was found, but:{explanation}")
+    }
 }
 
 impl Error {
@@ -52,7 +127,50 @@ impl Error {
             report,
             as_read,
             source_breaks_rule,
+            items: Vec::new(),
+            issues: None,
+            failed_chunks: Vec::new(),
         }))
+    }
+
+    pub(super) fn with_items(mut self, items: Vec<Item>) -> Self {
+        self.0.items = items;
+        self
+    }
+
+    /// A long document has given no value of the type `name`.
+    #[cfg(feature = "chunks")]
+    pub(crate) fn of_document(name: &str, report: Report, shortfall: Shortfall) -> Self {
+        let cause = shortfall.cause();
+        let explained = ModelError::new(cause.kind(), shortfall.explanation());
+        let mut failed = shortfall.failed_chunks.iter();
+        let source_breaks_rule = failed.any(|failed| failed.error.source_breaks_rule());
+        let mut error = Self::of_extraction(
+            name,
+            explained,
+            report,
+            shortfall.as_read,
+            source_breaks_rule,
+        );
+        error.0.cause = cause;
+        error.0.issues = Some(shortfall.issues);
+        error.0.failed_chunks = shortfall.failed_chunks;
+        error.with_items(shortfall.items)
+    }
+
+    /// The items that pass every rule for one item, from the value's lists, in order.
+    pub fn good_items(&self) -> impl Iterator<Item = &Item> {
+        self.0.items.iter().filter(|item| item.issues.is_empty())
+    }
+
+    /// The items that could not be mended, each with its issues.
+    pub fn bad_items(&self) -> impl Iterator<Item = &Item> {
+        self.0.items.iter().filter(|item| !item.issues.is_empty())
+    }
+
+    /// The parts of a long document that failed, in order.
+    pub fn failed_chunks(&self) -> &[FailedChunk] {
+        &self.0.failed_chunks
     }
 
     /// The kind of failure.
@@ -70,8 +188,11 @@ impl Error {
         self.report().attempts.last().and_then(Attempt::layer)
     }
 
-    /// The issues of the last reply.
+    /// The issues of the last reply, or of a long document's merged value.
     pub fn issues(&self) -> &[Issue] {
+        if let Some(issues) = &self.0.issues {
+            return issues;
+        }
         self.report().attempts.last().map_or(&[], Attempt::issues)
     }
 
@@ -111,6 +232,9 @@ impl From<ModelError> for Error {
             report: Report::default(),
             as_read: None,
             source_breaks_rule: false,
+            items: Vec::new(),
+            issues: None,
+            failed_chunks: Vec::new(),
         }))
     }
 }

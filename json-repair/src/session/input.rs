@@ -17,6 +17,26 @@ pub(crate) struct Input {
     pub text: Option<Arc<str>>,
     pub attachments: Vec<Attachment>,
     pub examples: Vec<Example>,
+    /// A long document is never saved, so neither is this.
+    #[serde(skip)]
+    pub scope: Scope,
+}
+
+/// What the text is, and what is asked about it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(not(feature = "chunks"), allow(dead_code))]
+pub(crate) enum Scope {
+    #[default]
+    Whole,
+    /// A part of a long document.
+    Chunk {
+        /// Less text is the cure for a reply that is cut off.
+        is_divisible: bool,
+        /// A small model's list is closed once its items no longer come from the text.
+        may_stop: bool,
+    },
+    /// Passages of a long document, about which the model is asked this.
+    Question(String),
 }
 
 impl Input {
@@ -30,7 +50,7 @@ impl Input {
         Some(Source::new(text).with_attachments(!self.attachments.is_empty()))
     }
 
-    pub(super) fn is_blank(&self) -> bool {
+    pub fn is_blank(&self) -> bool {
         let is_blank = |text: &str| text.trim_start_matches('\u{feff}').trim().is_empty();
         self.attachments.is_empty() && self.text.as_deref().is_some_and(is_blank)
     }

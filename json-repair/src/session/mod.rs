@@ -5,6 +5,8 @@
 
 mod ask;
 mod budget;
+#[cfg(feature = "chunks")]
+pub(crate) mod chunks;
 mod compose;
 mod context;
 mod draft;
@@ -14,27 +16,35 @@ mod facts;
 mod faithful;
 mod guidance;
 mod input;
+mod item;
 mod judge;
 mod ladder;
 mod machine;
 mod parts;
 mod policy;
+mod portion;
 mod presence;
 mod prompt;
 mod repetition;
 mod report;
+mod salvage;
 mod settings;
 mod target;
 mod typed;
 
 pub(crate) use context::ReadAs;
-pub use error::Error;
+#[cfg(feature = "chunks")]
+pub(crate) use error::Shortfall;
+pub use error::{Error, FailedChunk};
 pub use evidence::{Evidence, Field};
 pub(crate) use input::Example;
+#[cfg(feature = "chunks")]
+pub(crate) use input::Scope;
+pub use item::Item;
 pub(crate) use machine::{Machine, Verdict};
 pub(crate) use prompt::template;
 pub(crate) use repetition::ListWatch;
-pub use report::{Attempt, Extracted, Inquiry, Outcome, Purpose, Report, Subject};
+pub use report::{Attempt, Chunk, Extracted, Inquiry, Outcome, Purpose, Report, Subject, Task};
 pub use settings::Settings;
 pub(crate) use typed::reading_into;
 pub use typed::{Session, Step};

@@ -157,6 +157,6 @@ impl Support {
 }
 
 /// Whether `text` is like a name or a code rather than like a label.
-fn is_name(text: &str) -> bool {
+pub(super) fn is_name(text: &str) -> bool {
     folded_words(text).count() <= 4 && !text.starts_with(char::is_lowercase)
 }

@@ -145,6 +145,56 @@ pub(super) fn first_at_length(source: &str, record: Option<&Node>, sketch: &str)
     quoting(source, &ask)
 }
 
+/// Added to the task when the text is a chunk.
+pub(super) const ONLY_THIS_PART: &str = "\nThe text is one part of a longer document. Give only what this part says, even if that is nothing.";
+
+/// A chunk with the whole task after it. Shown a list of one item, a small model stops at one.
+pub(super) fn chunk(
+    source: &str,
+    shape: &Shape,
+    sketch: &str,
+    instructions: Option<&str>,
+) -> String {
+    let mut summary = summary(shape);
+    let mut sketch = sketch.to_owned();
+    let task = match shape.present(shape.root).kind {
+        Kind::List { item, .. } => {
+            if sketch.ends_with(']') {
+                sketch.insert_str(sketch.len() - 1, ", ...");
+            }
+            // A description such as "A person who is called by name" says more than the type's name.
+            let described = summary.strip_prefix("A ").or(summary.strip_prefix("An "));
+            let subject = match described
+                .filter(|rest| !rest.contains(['.', ';']))
+                .map(str::to_owned)
+            {
+                Some(subject) => {
+                    summary.clear();
+                    subject
+                }
+                None => shape
+                    .present(item)
+                    .name
+                    .as_deref()
+                    .unwrap_or("item")
+                    .to_owned(),
+            };
+            format!("List every {subject} in the text above.")
+        }
+        _ => format!(
+            "The text above is one part of a longer document. Copy only what it says.{}",
+            about_none(shape)
+        ),
+    };
+    let format = format!("Reply with one line of JSON: {sketch}");
+    let ask = lines([&task, &summary, instructions.unwrap_or_default(), &format]);
+    question(source, &ask)
+}
+
+pub(super) fn question(source: &str, question: &str) -> String {
+    quoting(source, "\n\n") + question
+}
+
 /// More than this would make a sentence longer than the sketch beside it.
 const MOST_FIELDS_NAMED: usize = 12;
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::facts::{Facts, digest};
+use super::facts::{Facts, digest, is_prose};
 use super::presence::looks_made_up;
 use crate::read::{Follower, Reader, Tree};
 use crate::shape::Shape;
@@ -32,6 +32,8 @@ pub(crate) enum RunOn {
     Repeating,
     /// Its items look made up, as they are when the text has none.
     Inventing,
+    /// In a chunk, its latest items no longer come from the text.
+    Exhausted,
 }
 
 /// Follows a reply as it is written, to notice a list that has begun to run on.
@@ -43,6 +45,10 @@ pub(crate) struct ListWatch {
     source: Option<Arc<Source>>,
     /// It is still open to doubt whether the text has any items.
     doubts_items: bool,
+    /// The reply is a chunk's list, which may be closed where it leaves the text behind.
+    may_stop: bool,
+    /// How many items of the root were whole at the last look.
+    whole_items: usize,
     seen: usize,
     next_look: usize,
 }
@@ -61,9 +67,25 @@ impl ListWatch {
             reader,
             source,
             doubts_items,
+            may_stop: false,
+            whole_items: 0,
             seen: 0,
             next_look: 0,
         }
+    }
+
+    pub(super) fn stopping_when_exhausted(self) -> Self {
+        Self {
+            may_stop: true,
+            ..self
+        }
+    }
+
+    /// The reply as far as its last whole item.
+    pub(super) fn closed(&self) -> Option<String> {
+        let items = (0..self.whole_items).map(|index| self.follower.item(index));
+        let items: Vec<_> = items.collect::<Option<_>>()?;
+        Some(format!("[{}]", items.join(",")))
     }
 
     /// Takes more of the reply, and says why it is running on if it is.
@@ -82,6 +104,12 @@ impl ListWatch {
             shape: &self.shape,
             source: self.source.as_deref(),
         };
+        if let Some((_, whole)) = tree.items().split_last().filter(|_| self.may_stop) {
+            self.whole_items = whole.len();
+            if is_exhausted(whole, facts) {
+                return Some(RunOn::Exhausted);
+            }
+        }
         // Only a list that is still open can run on, and those are all at the end.
         let open = std::iter::successors(Some(&tree), |tree| tree.children().last());
         for list in open.filter(|_| facts.can_search()) {
@@ -97,6 +125,27 @@ impl ListWatch {
         }
         None
     }
+}
+
+/// Whether the latest whole items are all made up, or are copies that the source has no room for.
+fn is_exhausted(whole: &[Tree], facts: Facts) -> bool {
+    const SPENT_ITEMS: usize = 2;
+    let is_spent = |index: usize| {
+        let item = &whole[index];
+        let names = facts.names(item).filter(|name| !is_prose(name));
+        let times_said: Vec<_> = names
+            .map(|name| facts.places(name).len().max(facts.times_said(name)))
+            .collect();
+        let Some(room) = times_said.iter().filter(|times| **times > 0).min() else {
+            return !times_said.is_empty() && !facts.of(item).any(|leaf| facts.is_said(leaf));
+        };
+        let copies = whole[..=index]
+            .iter()
+            .filter(|earlier| digest(earlier) == digest(item));
+        copies.count() > *room || looks_made_up(facts, std::slice::from_ref(item))
+    };
+    let first = whole.len().checked_sub(SPENT_ITEMS);
+    first.is_some_and(|first| (first..whole.len()).all(is_spent))
 }
 
 /// Whether the latest whole items are copies of earlier ones, which the source does not repeat so often.

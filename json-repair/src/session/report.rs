@@ -7,7 +7,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Field;
-use crate::check::{Issue, Layer, ParseError};
+use super::item::Item;
+use crate::check::{Issue, Layer, ParseError, excerpt};
 use crate::model::Mode;
 use crate::model::{Finish, Reply, Token, Usage};
 use crate::read::Fix;
@@ -62,6 +63,47 @@ pub struct Report {
     pub inquiries: Vec<Inquiry>,
     /// The text was found to have no value of the type.
     pub found_nothing: bool,
+    /// For a long document, what the attempts were about, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chunks: Vec<Chunk>,
+    /// What a chunk gave that is not in the value: an item that the model withdrew or gave more
+    /// often than the text has it, or a value that lost to another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<Item>,
+    /// How a long document ended, which its last attempt does not show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    merged: Option<Outcome>,
+}
+
+/// One question about a part of a long document.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Chunk {
+    /// What was asked.
+    pub task: Task,
+    /// The bytes of the document that it was about, with any overlap.
+    pub range: Range<usize>,
+    /// Which of the report's attempts it took.
+    pub attempts: Range<usize>,
+    /// How it ended. One that failed may have been read again in smaller chunks.
+    pub outcome: Outcome,
+}
+
+/// What a [`Chunk`] asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Task {
+    /// All that the chunk has.
+    Chunk,
+    /// Whether items that the text does not bear out belong.
+    Doubt,
+    /// An item across a boundary, in one piece.
+    Seam,
+    /// Which of several values of a field holds.
+    Dispute,
+    /// An item or a field that failed your own check after the merge.
+    Repair,
 }
 
 /// A call that gave no value. It counts towards the cap and the budget as any other does.
@@ -110,7 +152,7 @@ pub struct Attempt {
     pub purpose: Purpose,
     /// The mode it was asked in.
     pub mode: Mode,
-    /// The model's text, untouched.
+    /// The model's text, untouched. A chunk's list that ran on is closed after its last whole item.
     pub reply: String,
     /// The earlier answer with the parts that this reply gave put in.
     pub merged: Option<String>,
@@ -213,6 +255,39 @@ impl Attempt {
 }
 
 impl Report {
+    /// The report of a long document, from those of its parts.
+    #[cfg(feature = "chunks")]
+    pub(crate) fn of_chunks(parts: Vec<(Task, Range<usize>, Self)>, has_failed: bool) -> Self {
+        let mut whole = Self::default();
+        for (task, range, mut part) in parts {
+            let first = whole.attempts.len();
+            whole.chunks.push(Chunk {
+                task,
+                range,
+                attempts: first..first + part.attempts.len(),
+                outcome: part.outcome(),
+            });
+            whole.attempts.append(&mut part.attempts);
+            whole.inquiries.append(&mut part.inquiries);
+            whole.transport_retries += part.transport_retries;
+            if whole.refused_modes.is_empty() {
+                whole.refused_modes = part.refused_modes;
+            }
+        }
+        let first_fault = whole.attempts.iter().find_map(Attempt::layer);
+        let has_fixes = whole
+            .attempts
+            .iter()
+            .any(|attempt| !attempt.fixes.is_empty());
+        whole.merged = Some(match first_fault {
+            layer if has_failed => Outcome::Failed(layer),
+            Some(layer) => Outcome::Repaired(layer),
+            None if has_fixes => Outcome::FixedLocally,
+            None => Outcome::FirstTry,
+        });
+        whole
+    }
+
     /// How many replies the model gave.
     pub fn calls(&self) -> usize {
         let answered = self
@@ -240,6 +315,9 @@ impl Report {
 
     /// How it ended.
     pub fn outcome(&self) -> Outcome {
+        if let Some(outcome) = self.merged.filter(|_| !self.found_nothing) {
+            return outcome;
+        }
         match self.attempts.as_slice() {
             _ if self.found_nothing => Outcome::NotFound,
             [only] if only.is_accepted() && only.fixes.is_empty() => Outcome::FirstTry,
@@ -299,7 +377,11 @@ impl fmt::Display for Report {
         for (mode, reason) in &self.refused_modes {
             write!(f, "\nthe server refused {mode} mode: {reason}")?;
         }
+        let mut chunks = self.chunks.iter().peekable();
         for (attempt, number) in self.attempts.iter().zip(1..) {
+            while let Some(chunk) = chunks.next_if(|chunk| chunk.attempts.start < number) {
+                write!(f, "\n{:?}, bytes {:?}:", chunk.task, chunk.range)?;
+            }
             let verdict = match attempt.layer() {
                 Some(layer) => format!("{layer} error"),
                 None if attempt.is_accepted() => "accepted".to_owned(),
@@ -326,6 +408,9 @@ impl fmt::Display for Report {
         }
         for inquiry in &self.inquiries {
             write!(f, "\n{inquiry}")?;
+        }
+        for item in &self.set_aside {
+            write!(f, "\nset aside {}", excerpt(&item.json))?;
         }
         Ok(())
     }

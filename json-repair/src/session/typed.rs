@@ -116,9 +116,7 @@ impl<T: Shaped + DeserializeOwned + Send> Session<T> {
     /// # Errors
     /// The session has ended, the text is blank, or the token budget allows no more.
     pub fn request(&mut self) -> Result<Request, Error> {
-        self.machine
-            .request()
-            .map_err(|cause| self.machine.error(cause))
+        self.machine.request().map_err(|cause| self.error(cause))
     }
 
     /// Takes the reply to the last request.
@@ -130,7 +128,7 @@ impl<T: Shaped + DeserializeOwned + Send> Session<T> {
         let verdict = self
             .machine
             .receive(reply, Duration::ZERO, &mut reading_into(&mut value));
-        match (verdict.map_err(|cause| self.machine.error(cause))?, value) {
+        match (verdict.map_err(|cause| self.error(cause))?, value) {
             (Verdict::Accepted(_) | Verdict::Empty, Some(value)) => Ok(Step::Done(value)),
             _ => Ok(Step::Again),
         }
@@ -145,7 +143,7 @@ impl<T: Shaped + DeserializeOwned + Send> Session<T> {
     pub fn receive_error(&mut self, error: ModelError) -> Result<(), Error> {
         self.machine
             .failed(error)
-            .map_err(|cause| self.machine.error(cause))
+            .map_err(|cause| self.error(cause))
     }
 
     /// Takes back the value that the last reply gave, for issues that you found in it. They are
@@ -157,12 +155,16 @@ impl<T: Shaped + DeserializeOwned + Send> Session<T> {
         let issues = issues.into_iter().collect();
         self.machine
             .reject(issues)
-            .map_err(|cause| self.machine.error(cause))
+            .map_err(|cause| self.error(cause))
     }
 
     /// Each field of the value that the last reply gave, with its evidence and its confidence.
     pub fn fields(&self) -> Vec<Field> {
         self.machine.fields()
+    }
+
+    fn error(&self, cause: ModelError) -> Error {
+        self.machine.error(cause, &mut reading_into::<T>(&mut None))
     }
 
     /// The attempts so far.

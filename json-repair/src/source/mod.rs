@@ -7,6 +7,8 @@ mod number_words;
 mod numbers;
 mod reader;
 mod search;
+#[cfg(feature = "chunks")]
+mod split;
 pub(crate) mod units;
 mod words;
 
@@ -14,3 +16,5 @@ pub(crate) use crate::shape::spelling::atoms::folded_words;
 pub use attachment::Attachment;
 pub use message::{Message, Role};
 pub(crate) use search::Source;
+#[cfg(feature = "chunks")]
+pub(crate) use split::{has_blank_line, lead_in, split, surroundings};

@@ -82,7 +82,7 @@ impl Api {
             wire: Box::new(wire),
             modes: modes.to_vec(),
             guard: None,
-            context_advice: "shorten the text or use a model with a larger context",
+            context_advice: "add `.in_chunks()`, shorten the text or use a model with a larger context",
         }
     }
 

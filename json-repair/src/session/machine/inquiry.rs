@@ -8,6 +8,7 @@ use super::state::Phase;
 use crate::model::{ErrorKind, Finish, ModeSupport, ModelError, Reply, Request, Strength};
 use crate::session::compose::Composer;
 use crate::session::context::ReadAs;
+use crate::session::input::Scope;
 use crate::session::presence::{Finding, Presence, looks_made_up, share_of_yes};
 use crate::session::repetition::{ListWatch, RunOn};
 use crate::session::report::{Inquiry, Subject};
@@ -31,7 +32,8 @@ impl Machine {
         Some(composer.about_presence(text, target::record(&self.shape)?))
     }
 
-    /// Whether the question could still be put. Instructions may ask for a value to be written.
+    /// Whether the question could still be put. Instructions may ask for a value to be written, and
+    /// a chunk has a question of its own about each item.
     fn may_inquire(&self, support: ModeSupport) -> bool {
         let settings = &self.state.settings;
         support.strength == Strength::MayBeSmall
@@ -40,6 +42,7 @@ impl Machine {
             && settings.token_probabilities != Some(false)
             && self.context().facts().can_search()
             && target::record(&self.shape).is_some()
+            && self.state.input.scope == Scope::Whole
     }
 
     /// Puts the question next if the last reply looks made up. Without probabilities, its answer
@@ -141,12 +144,20 @@ impl Machine {
         let doubts_items = self.may_inquire(self.support().ok()?)
             && self.state.report.calls() < self.state.settings.max_repairs as usize;
         let reader = self.state.settings.effective_reader();
-        Some(ListWatch::new(
+        let watch = ListWatch::new(
             asked,
             Arc::clone(&self.shape),
             reader,
             self.source().cloned(),
             doubts_items,
-        ))
+        );
+        let may_stop = matches!(self.state.input.scope, Scope::Chunk { may_stop: true, .. })
+            && self.support().ok()?.strength == Strength::MayBeSmall
+            && self.state.draft.is_none();
+        Some(if may_stop {
+            watch.stopping_when_exhausted()
+        } else {
+            watch
+        })
     }
 }

@@ -8,6 +8,8 @@
 //! ```
 
 mod failure;
+#[cfg(feature = "chunks")]
+mod harvest;
 mod inquiry;
 mod state;
 mod value;
@@ -23,10 +25,12 @@ use super::compose::Composer;
 use super::context::{Context, ReadAs};
 use super::draft::Draft;
 use super::error::Error;
+use super::input::Scope;
 use super::judge::{Judgement, judge};
 use super::policy::{self, Next, Progress, Situation};
 use super::repetition::RunOn;
 use super::report::{Attempt, Purpose};
+use super::salvage;
 use super::settings::Settings;
 use super::target;
 use crate::check::{Issue, Layer, ParseError};
@@ -51,6 +55,8 @@ pub(crate) struct Machine {
     shape: Arc<Shape>,
     pub state: State,
     source: OnceLock<Option<Arc<Source>>>,
+    /// A chunk's list was closed here rather than by the model.
+    pub has_stopped_list: bool,
 }
 
 impl Machine {
@@ -68,6 +74,7 @@ impl Machine {
             shape,
             state,
             source: OnceLock::new(),
+            has_stopped_list: false,
         }
     }
 
@@ -192,7 +199,7 @@ impl Machine {
     /// Takes the reply to the last request.
     pub fn receive(
         &mut self,
-        reply: Reply,
+        mut reply: Reply,
         elapsed: Duration,
         read: &mut ReadAs,
     ) -> Result<Verdict, ModelError> {
@@ -207,10 +214,16 @@ impl Machine {
         }
         let mut run_on = None;
         if reply.finish == Finish::CutOff {
-            run_on = self
-                .new_list_watch()
-                .and_then(|mut watch| watch.push(&reply.text));
-            if run_on.is_none() {
+            let mut watch = self.new_list_watch();
+            run_on = watch.as_mut().and_then(|watch| watch.push(&reply.text));
+            if run_on == Some(RunOn::Exhausted)
+                && let Some(closed) = watch.and_then(|watch| watch.closed())
+            {
+                reply.text = closed;
+                reply.finish = Finish::Complete;
+                reply.tokens.clear();
+                self.has_stopped_list = true;
+            } else if run_on.is_none() {
                 self.state.budget.raise(sent.max_output_tokens, &reply);
             }
         } else if !matches!(self.state.ask, Ask::First | Ask::MoreRoom) {
@@ -305,6 +318,10 @@ impl Machine {
             .expect("an attempt was just added");
         let next = match (policy::ended_by_finish(attempt, run_on), &attempt.error) {
             (Some(cause), _) => Next::End(cause),
+            _ if self.needs_less_text(attempt) => Next::End(ModelError::new(
+                ErrorKind::OutputLimit,
+                "the reply was cut off",
+            )),
             (None, None) => Next::End(ModelError::other(&attempt.finish)),
             (None, Some(error)) => policy::decide(&Situation {
                 context: self.context(),
@@ -372,7 +389,7 @@ impl Machine {
     }
 
     /// The error of an extraction that `cause` has ended.
-    pub fn error(&self, cause: ModelError) -> Error {
+    pub fn error(&self, cause: ModelError, read: &mut ReadAs) -> Error {
         let source_breaks_rule = matches!(
             self.state.phase,
             Phase::Failed {
@@ -393,6 +410,19 @@ impl Machine {
             as_read,
             source_breaks_rule,
         )
+        .with_items(salvage::items(self.context(), read))
+    }
+
+    /// A reply that says nothing before it is cut off has spent its room on reasoning.
+    fn needs_less_text(&self, attempt: &Attempt) -> bool {
+        matches!(
+            self.state.input.scope,
+            Scope::Chunk {
+                is_divisible: true,
+                ..
+            }
+        ) && attempt.finish == Finish::CutOff
+            && !attempt.reply.trim().is_empty()
     }
 }
 

@@ -56,6 +56,10 @@ impl Machine {
         let Some(result) = self.accepted_answer().filter(|_| !self.is_inquiring()) else {
             return Vec::new();
         };
+        self.fields_of(self.settled(result.tree))
+    }
+
+    pub(super) fn fields_of(&self, settled: Tree) -> Vec<Field> {
         let attempts = &self.state.report.attempts;
         let written = self
             .state
@@ -73,12 +77,7 @@ impl Machine {
             .flat_map(|attempt| attempt.issues())
             .map(Issue::path)
             .collect();
-        evidence::fields(
-            self.context().facts(),
-            self.settled(result.tree),
-            &writing,
-            &faulty,
-        )
+        evidence::fields(self.context().facts(), settled, &writing, &faulty)
     }
 
     /// The whole answer that the value goes back to, with its spans in the model's reply.
@@ -97,7 +96,7 @@ impl Machine {
         Some(self.settled(answer.tree))
     }
 
-    fn settled(&self, mut tree: Tree) -> Tree {
+    pub(super) fn settled(&self, mut tree: Tree) -> Tree {
         let context = self.context();
         tree.settle(
             &self.shape,
