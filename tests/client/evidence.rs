@@ -211,3 +211,73 @@ async fn a_bulk_job_gives_reports() {
     let places = job.map(|(_, done)| done.unwrap().field("name").unwrap().evidence.range());
     assert_eq!(places.collect::<Vec<_>>().await, [Some(0..3), Some(7..10)]);
 }
+
+#[tokio::test]
+async fn each_row_of_a_table_has_its_own_places() {
+    #[derive(Deserialize, LlmOutput)]
+    #[allow(dead_code)]
+    struct Row {
+        item: String,
+        count: u32,
+        change: f64,
+    }
+    let layouts = [
+        "{item},{count},{change}\r\n",
+        "{count},{item},{change}\n",
+        "| {item} | {count} | {change} |\n",
+        "{item}\t{count}pcs\t{change}%\r\n",
+        "{item}：数量{count}个，变化{change}元。",
+        "Item: {item}\r\nCount: {count}\r\nChange: {change} kg\r\n\r\n",
+    ];
+    for mut rng in seeds(300) {
+        let layout = rng.choice(layouts).unwrap();
+        let (mut source, mut rows, mut expected) = (String::new(), Vec::new(), Vec::new());
+        for _ in 0..rng.usize(1..10) {
+            let item = rng.choice(["tea", "绿茶", "crème brûlée"]).unwrap();
+            let count = rng.choice(["2", "7", "250"]).unwrap();
+            let change = rng.choice(["-2", "3.5", "-7.25"]).unwrap();
+            let start = source.len();
+            source += &layout
+                .replace("{item}", item)
+                .replace("{count}", count)
+                .replace("{change}", change);
+            rows.push(format!(
+                r#"{{"item":"{item}","count":{count},"change":{change}}}"#
+            ));
+            expected.extend([item, count, change].map(|said| (start..source.len(), said)));
+        }
+        let done = extract::<Vec<Row>>(&source, format!("[{}]", rows.join(","))).await;
+        assert_eq!(done.fields.len(), expected.len());
+        for (field, (row, said)) in done.fields.iter().zip(expected) {
+            let place = field.evidence.range().unwrap_or_default();
+            let is_right = row.contains(&place.start) && source[place] == *said;
+            assert!(is_right, "{field:?} in {source:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_answer_in_any_form_has_its_fields() {
+    #[derive(Deserialize, LlmOutput)]
+    struct Status(
+        #[llm(one_of = "in progress,3 stars,done")]
+        #[allow(dead_code)]
+        String,
+    );
+    for (reply, value) in [
+        ("In progress", "in progress"),
+        ("done.", "done"),
+        ("3 stars", "3 stars"),
+    ] {
+        let done = extract::<Status>("text", reply).await;
+        assert_eq!(done.fields[0].value, json!(value).to_string());
+    }
+    for reply in [
+        "{\n  \\\"name\\\": \\\"Ada\\\",\n  \\\"age\\\": 36\n}",
+        "{\"name\": \"Bo\", \"age\": 7}\r\n{\"name\": \"Ada\", \"age\": 36}",
+    ] {
+        let done = extract::<Vec<Person>>("Bo, 7. Ada, 36.", reply).await;
+        let age = done.fields.iter().find(|field| field.value == "36");
+        assert_eq!(age.unwrap().evidence, Evidence::Exact(12..14));
+    }
+}

@@ -50,14 +50,14 @@ fn adds_up(bill: &Bill) -> Result<(), String> {
     }
 }
 
-fn script(replies: &[&str]) -> Scripted {
+pub fn script(replies: &[&str]) -> Scripted {
     replies
         .iter()
         .fold(Scripted::new(), |model, reply| model.reply(*reply))
 }
 
 /// What `replies` give, with one repair for each after the first.
-async fn run<T: LlmOutput + Serialize + Send>(
+pub async fn run<T: LlmOutput + Serialize + Send>(
     source: &str,
     replies: &[&str],
 ) -> Result<Value, Error> {
@@ -68,7 +68,7 @@ async fn run<T: LlmOutput + Serialize + Send>(
     T::extract(&client, source).await.map(|value| json!(value))
 }
 
-async fn without_source<T: LlmOutput + Serialize + Send>(
+pub async fn without_source<T: LlmOutput + Serialize + Send>(
     given: &str,
     repair: &str,
 ) -> Result<Value, Error> {
@@ -77,7 +77,7 @@ async fn without_source<T: LlmOutput + Serialize + Send>(
 }
 
 #[track_caller]
-fn assert_unfaithful(result: Result<Value, Error>) -> Error {
+pub fn assert_unfaithful(result: Result<Value, Error>) -> Error {
     let error = result.unwrap_err();
     assert!(
         error
@@ -90,7 +90,7 @@ fn assert_unfaithful(result: Result<Value, Error>) -> Error {
 }
 
 #[track_caller]
-fn assert_source_breaks_rule(result: Result<Value, Error>, as_read: &str) {
+pub fn assert_source_breaks_rule(result: Result<Value, Error>, as_read: &str) {
     let error = result.unwrap_err();
     assert!(
         error.source_breaks_rule() && error.kind() == ErrorKind::Invalid,

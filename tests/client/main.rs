@@ -11,6 +11,7 @@ mod faithful;
 mod measuring;
 mod no_choice;
 mod parts;
+mod repair_forms;
 mod repairs;
 mod session;
 mod source;

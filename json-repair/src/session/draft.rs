@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::check::ParseError;
 use crate::read::{Conformity, Content, Reader, Tree};
@@ -35,6 +36,7 @@ impl Answer {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Draft {
+    #[serde(deserialize_with = "well_formed")]
     json: String,
     pub error: ParseError,
     /// Its parts can be replaced one by one, without the rest being misread.
@@ -63,5 +65,14 @@ impl Draft {
             tree.conform(shape, shape.root, reader);
             tree
         })
+    }
+}
+
+/// A damaged draft would leave the repairs with nothing to be faithful to.
+fn well_formed<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let json = String::deserialize(deserializer)?;
+    match Tree::of_json(&json) {
+        Some(_) => Ok(json),
+        None => Err(D::Error::custom("the draft in this session is not JSON")),
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::check::{Issue, IssueKind};
-use crate::read::{Content, Tree};
+use crate::read::{Content, Reader, Tree};
 use crate::shape::name::fold;
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Shape, hash};
@@ -15,22 +15,29 @@ pub(super) struct Facts<'a> {
     pub source: Option<&'a Source>,
 }
 
-impl Facts<'_> {
+impl<'a> Facts<'a> {
+    /// What the type has in the place of `tree`.
+    pub fn kind(self, tree: &Tree) -> Option<&'a Kind> {
+        Some(&self.shape[tree.node?].kind)
+    }
+
+    /// What is wrong with `tree`, taken alone.
+    pub fn issues_of(self, tree: &Tree, reader: Reader) -> Vec<Issue> {
+        tree.issues(self.shape, reader, self.source.map(|source| source as _))
+    }
+
     /// Choices and bools are the model's judgement, so the source need not have their words.
     pub fn is_judgement(self, leaf: &Tree) -> bool {
-        let Some(node) = leaf.node.map(|id| &self.shape[id]) else {
-            return matches!(leaf.content, Content::Bool(_));
-        };
-        node.is_choice()
-            || matches!(node.kind, Kind::Bool | Kind::External { .. })
+        let is_choice = leaf.node.is_some_and(|id| self.shape[id].is_choice());
+        is_choice
+            || matches!(self.kind(leaf), Some(Kind::Bool | Kind::External { .. }))
             || matches!(leaf.content, Content::Bool(_))
     }
 
     /// Whether the type has a number in this place.
     pub fn wants_number(self, leaf: &Tree) -> bool {
-        let kind = leaf.node.map(|id| &self.shape[id].kind);
         matches!(
-            kind,
+            self.kind(leaf),
             Some(Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal { .. })
         )
     }
@@ -52,10 +59,13 @@ impl Facts<'_> {
         tree.leaves().filter(move |leaf| !self.is_judgement(leaf))
     }
 
-    /// The texts in `tree`, which are what tells one item from another.
+    /// The texts in `tree` that are no numbers or dates, which are what tells one item from another.
     pub fn names(self, tree: &Tree) -> impl Iterator<Item = &Tree> {
         let is_name = move |leaf: &&Tree| {
-            matches!(leaf.content, Content::Text(_)) && !self.wants_number(leaf)
+            let is_date = leaf
+                .node
+                .is_some_and(|id| self.shape[id].date_format().is_some());
+            leaf.text().is_some() && !is_date && !self.wants_number(leaf)
         };
         self.of(tree).filter(is_name)
     }
@@ -86,6 +96,11 @@ impl Facts<'_> {
         !is_blank(leaf) && (!self.can_search() || self.is_said(leaf))
     }
 
+    /// Whether any text, number or date in `tree` may have come from the source.
+    pub fn may_have_said_any(self, tree: &Tree) -> bool {
+        self.of(tree).any(|fact| self.may_be_said(fact))
+    }
+
     /// Whether the source names nothing of `item`, although it names other things in the `draft`.
     pub fn is_unfounded(self, item: &Tree, draft: &Tree) -> bool {
         let is_named = |tree| self.names(tree).any(|name| self.may_be_said(name));
@@ -108,16 +123,7 @@ impl Facts<'_> {
         let is_number = matches!(leaf.content, Content::Number(_)) || self.wants_number(leaf);
         let mut places = match (&leaf.content, number_in(leaf)) {
             (_, Some(number)) if is_number => source.find_number(number).to_vec(),
-            (Content::Text(text), _) => {
-                let mut places: Vec<_> = source.find_exactly(text).collect();
-                if places.is_empty() {
-                    places.extend(source.find_words(text));
-                }
-                if places.is_empty() {
-                    places = source.find_moment(text);
-                }
-                places
-            }
+            (Content::Text(text), _) => places_of_text(source, text),
             _ => Vec::new(),
         };
         places.sort_by_key(|place| place.start);
@@ -137,33 +143,62 @@ impl Facts<'_> {
         figures.peek().is_some() && figures.all(|figure| self.is_said(figure))
     }
 
-    /// Whether changing the choice `old` to `new` gives the numbers of `record` another unit, as
-    /// from "cm" to "m".
-    pub fn changes_unit(self, old: &Tree, new: &Tree, record: &Tree) -> bool {
-        let (Content::Text(old_name), Content::Text(new_name)) = (&old.content, &new.content)
-        else {
-            return false;
+    /// Whether `new` is `old` in another form, or a part of it: `31` for "31 years", or "555-1234"
+    /// for "555 1234".
+    pub fn is_respelling(self, old: &Tree, new: &Tree) -> bool {
+        let old_text = match (&old.content, &new.content) {
+            (Content::Number(_), Content::Number(_)) => {
+                return Meaning::of(old) == Meaning::of(new);
+            }
+            (Content::Text(text) | Content::Number(text), _) => text,
+            _ => return false,
         };
-        let numbers = || record.children().filter_map(number_in);
-        let is_beside_number = |name: &str| {
-            self.source
-                .is_some_and(|source| numbers().any(|number| source.has_beside(number, name)))
+        if says(&Source::new(old_text.as_str()), new) {
+            return true;
+        }
+        // Without its point or its sign, a number is another number.
+        let is_number =
+            number_in(new).is_some() && (number_in(old).is_some() || self.wants_number(new));
+        !is_number
+            && new
+                .text()
+                .is_some_and(|text| squeezed(text) == squeezed(old_text))
+    }
+
+    /// Whether `new` is `old` in another form, with none of its words lost. A figure may shed the
+    /// words around it, and so may a value that stood where the type has no place for it.
+    pub fn is_all_of(self, old: &Tree, new: &Tree) -> bool {
+        let is_shorter = match (old.text(), new.text()) {
+            (Some(old), Some(new)) => squeezed(new).len() < squeezed(old).len(),
+            _ => false,
         };
-        let is_unit =
-            is_beside_number(old_name) || (units::is_known(old_name) && numbers().next().is_some());
-        is_unit
-            && self.may_be_said(old)
-            && !units::are_same(old_name, new_name)
-            && !is_beside_number(new_name)
+        let may_be_shorter = old.node.is_none() || self.is_figure(new);
+        self.is_respelling(old, new) && (may_be_shorter || !is_shorter)
     }
 }
 
-fn is_blank(leaf: &Tree) -> bool {
+/// The letters and digits of `text`, without case.
+fn squeezed(text: &str) -> String {
+    folded_words(text).map(|(word, _)| word).collect()
+}
+
+fn places_of_text(source: &Source, text: &str) -> Vec<Range<usize>> {
+    let mut places: Vec<_> = source.find_exactly(text).collect();
+    if places.is_empty() {
+        places.extend(source.find_words(text));
+    }
+    if places.is_empty() {
+        places = source.find_moment(text);
+    }
+    places
+}
+
+pub(super) fn is_blank(leaf: &Tree) -> bool {
     matches!(&leaf.content, Content::Text(text) if text.trim().is_empty())
 }
 
 /// The digits of a number, which the reader also takes from a string.
-fn number_in(leaf: &Tree) -> Option<&str> {
+pub(super) fn number_in(leaf: &Tree) -> Option<&str> {
     match &leaf.content {
         Content::Number(digits) => Some(digits),
         Content::Text(text) => {
@@ -200,25 +235,6 @@ impl Meaning {
             _ => Self::Words(leaf.to_string()),
         }
     }
-}
-
-/// Whether `new` is `old` in another form, or a part of it: `31` for "31 years", or "555-1234" for
-/// "555 1234".
-pub(super) fn is_respelling(old: &Tree, new: &Tree) -> bool {
-    let (Content::Text(old_text) | Content::Number(old_text)) = &old.content else {
-        return false;
-    };
-    let old_source = Source::new(old_text.as_str());
-    if says(&old_source, new) {
-        return true;
-    }
-    let Content::Text(new_text) = &new.content else {
-        return false;
-    };
-    // Without its point or its sign, a number is another number.
-    let is_one_number = number_in(old).is_some() && number_in(new).is_some();
-    let squeezed = |text| folded_words(text).map(|(word, _)| word).collect::<String>();
-    !is_one_number && squeezed(old_text) == squeezed(new_text)
 }
 
 /// Whether `leaf` is a sentence rather than a name, a code or an address.

@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::ask::Ask;
+use super::ask::{Ask, Faulty};
 use super::context::{Context, ReadAs};
 use super::draft::{Answer, Draft};
-use super::faithful::{self, Breach, Comparison, Motive};
+use super::faithful::{self, Breach, Comparison, Motive, Sight};
 use super::parts::Answered;
 use super::report::Attempt;
 use super::{guidance, target};
 use crate::check::{IssueKind, Layer, ParseError};
 use crate::model::{Finish, ModeSupport, Strength};
-use crate::read::{Conformity, Content, Tree};
+use crate::read::{Conformity, Content, FixKind, Tree};
 use crate::shape::{NO_CHOICE, NoneAs, Path, Shape, shape_of};
 
 pub(super) enum Judgement {
@@ -100,23 +100,17 @@ impl Judge<'_, '_> {
         asked: &Shape,
         support: ModeSupport,
     ) -> Judgement {
-        let Context {
-            shape,
-            reader,
-            draft,
-            ..
-        } = self.context;
+        let context = self.context;
         let (Judgement::Accepted(span) | Judgement::Faulty(_, span)) = &judgement else {
             return judgement;
         };
         let reply = &self.attempt.reply;
-        let may_have_one = support.strength == Strength::MayBeSmall
-            && draft.is_none()
-            && asked.writes_none_as(NoneAs::Choice)
-            && reply.to_lowercase().contains(NO_CHOICE);
-        let answer = may_have_one
-            .then(|| Answer::new(reply, span.clone(), asked, shape, reader))
-            .flatten();
+        let was_offered =
+            support.strength == Strength::MayBeSmall && asked.writes_none_as(NoneAs::Choice);
+        if !was_offered || context.draft.is_some() || !reply.to_lowercase().contains(NO_CHOICE) {
+            return judgement;
+        }
+        let answer = Answer::new(reply, span.clone(), asked, context.shape, context.reader);
         let Some(mut answer) = answer.filter(|answer| answer.conformity == Conformity::Full) else {
             return judgement;
         };
@@ -159,32 +153,50 @@ impl Judge<'_, '_> {
     }
 
     fn whole(&mut self, asked: &Shape) -> Judgement {
-        let Context {
-            shape,
-            reader,
-            draft,
-            ask,
-            ..
-        } = self.context;
+        let context = self.context;
         let span = self.assess(asked, None);
+        let span = span.or_else(|| self.rewritten_answer());
         let Some(span) = span.or_else(|| self.lone_null()) else {
-            return Judgement::Unusable;
+            return self.unread();
         };
         let is_valid = self.attempt.error.is_none();
-        if is_valid && draft.is_none() && ask.faulty().is_none() {
+        let is_repair = context.draft.is_some() || context.ask.faulty().is_some();
+        if is_valid && !is_repair {
             return Judgement::Accepted(span);
         }
         let reply = &self.attempt.reply;
-        match Answer::new(reply, span.clone(), asked, shape, reader) {
+        match Answer::new(reply, span.clone(), asked, context.shape, context.reader) {
             Some(answer) if self.is_one_item_of_many(&answer.tree) => {
-                self.refuse(vec![unmotivated(
-                    "the repair gave one item in place of the list",
-                )])
+                self.refuse_whole("the repair gave one item in place of the list")
             }
             Some(answer) => self.conclude(answer, span),
-            None if is_valid => self.refuse(vec![unmotivated(
-                "the repair is not in the form of the earlier reply",
-            )]),
+            None if is_valid => {
+                self.refuse_whole("the repair is not in the form of the earlier reply")
+            }
+            None => Judgement::Unusable,
+        }
+    }
+
+    /// Where the faulty JSON Lines or escaped JSON of the reply are, up to its end. The reader gives
+    /// no range for those, but they are data like any other draft.
+    fn rewritten_answer(&self) -> Option<Range<usize>> {
+        let error = self.attempt.error.as_ref()?;
+        if error.layer() < Layer::Shape || has_kind(error, IssueKind::NoAnswer) {
+            return None;
+        }
+        let mut fixes = self.attempt.fixes.iter();
+        let fix =
+            fixes.find(|fix| matches!(fix.kind, FixKind::JsonLines | FixKind::EscapedJson))?;
+        Some(fix.position.offset..self.attempt.reply.len())
+    }
+
+    /// A reply that is broken too is the next one to be mended, so it has to keep the data as well.
+    fn unread(&mut self) -> Judgement {
+        let is_broken = self.attempt.error.as_ref().is_some_and(|error| {
+            error.layer() == Layer::Syntax && !has_kind(error, IssueKind::NoAnswer)
+        });
+        match self.breach_of_unread(None).filter(|_| is_broken) {
+            Some(breach) => self.refuse(vec![breach]),
             None => Judgement::Unusable,
         }
     }
@@ -200,12 +212,12 @@ impl Judge<'_, '_> {
 
     /// Whether the reader made a list of a lone object, where the draft has several items.
     fn is_one_item_of_many(&self, new: &Tree) -> bool {
-        let is_lone = matches!(&new.content, Content::List(items) if items.len() == 1 && items[0].span == new.span);
-        is_lone
-            && self
-                .context
-                .draft_tree()
-                .is_some_and(|draft| draft.items().len() > 1)
+        let is_lone = match &new.content {
+            Content::List(items) => items.len() == 1 && items[0].span == new.span,
+            _ => false,
+        };
+        let draft = self.context.draft_tree();
+        is_lone && draft.is_some_and(|draft| draft.items().len() > 1)
     }
 
     fn conclude(&mut self, answer: Answer, span: Range<usize>) -> Judgement {
@@ -223,66 +235,73 @@ impl Judge<'_, '_> {
         }
     }
 
+    fn sight(&self) -> Sight {
+        if self.context.source.is_none() || matches!(self.context.ask, Ask::Mend(_)) {
+            Sight::Blind
+        } else {
+            Sight::Source
+        }
+    }
+
+    /// The reply that the model was asked to repair, if it was not well-formed.
+    fn shown_unread(&self) -> Option<&Faulty> {
+        let shown = self.context.ask.faulty()?;
+        (shown.error.layer() <= Layer::Syntax).then_some(shown)
+    }
+
+    fn breach_of_unread(&self, new: Option<&Tree>) -> Option<Breach> {
+        let facts = self.context.facts();
+        let unread = self.shown_unread()?;
+        faithful::compare_with_unread(facts, self.sight(), unread, &self.attempt.reply, new)
+    }
+
     fn breaches(&self, new: &Tree) -> Vec<Breach> {
         let context = self.context;
-        let mut is_blind = context.source.is_none() || matches!(context.ask, Ask::Mend(_));
-        let mut breaches = Vec::new();
-        if let Some(faulty) = context
-            .ask
-            .faulty()
-            .filter(|faulty| faulty.error.layer() <= Layer::Syntax)
-        {
-            let issue = &faulty.error.issues()[0];
-            breaches.extend(match issue.kind() {
-                IssueKind::NoAnswer => faithful::compare_with_prose(&faulty.reply, new),
-                _ => faithful::compare_with_broken(
-                    context.facts(),
-                    (&faulty.reply, issue),
-                    &self.attempt.reply,
-                    is_blind,
-                ),
-            });
+        let mut breaches = Vec::from_iter(self.breach_of_unread(Some(new)));
+        let (Some(draft), Some(tree)) = (context.draft, context.draft_tree()) else {
+            return breaches;
+        };
+        let sight = match self.shown_unread() {
             // What the new value has beyond the draft, it has from that reply.
-            is_blind = false;
-        }
-        if let (Some(draft), Some(tree)) = (context.draft, context.draft_tree()) {
-            let comparison = Comparison::new(context.facts(), tree, draft.error.issues(), new);
-            breaches.extend(comparison.blind(is_blind).breaches());
-        }
+            Some(_) => Sight::Source,
+            None => self.sight(),
+        };
+        let draft = (tree, &draft.error);
+        let comparison = Comparison::new(context.facts(), context.reader, sight, draft, new);
+        breaches.extend(comparison.breaches());
         breaches
+    }
+
+    fn refuse_whole(&mut self, message: &str) -> Judgement {
+        self.refuse(vec![Breach::new(&[], message.to_owned(), Motive::None)])
     }
 
     /// The attempt's issues become those that still stand, followed by the breaches.
     fn refuse(&mut self, breaches: Vec<Breach>) -> Judgement {
-        // A change that does not even pass the rule shows nothing about the source.
-        let still_fails = |breach: &Breach| {
-            let path = breach.issue.path().segments();
-            self.attempt
-                .issues()
-                .iter()
-                .any(|issue| path.starts_with(issue.path().segments()))
+        let motive = if breaches.iter().any(|breach| self.passes_by(breach)) {
+            Motive::ToPassRule
+        } else {
+            Motive::None
         };
-        let is_pressed = breaches
-            .iter()
-            .any(|breach| breach.motive == Motive::ToPassRule && !still_fails(breach));
         let of_draft = self.context.draft.map(|draft| &draft.error);
         let standing = of_draft.or(self.context.ask.faulty().map(|faulty| &faulty.error));
         let mut issues = standing.map_or_else(Vec::new, |error| error.issues().to_vec());
         issues.extend(breaches.into_iter().map(|breach| breach.issue));
         let layer = standing.map_or(Layer::Semantic, ParseError::layer);
-        self.attempt.error = Some(ParseError::new(
-            layer,
-            issues,
-            standing.map_or(0, ParseError::unlisted),
-        ));
-        Judgement::Unfaithful(if is_pressed {
-            Motive::ToPassRule
-        } else {
-            Motive::None
-        })
+        let unlisted = standing.map_or(0, ParseError::unlisted);
+        self.attempt.error = Some(ParseError::new(layer, issues, unlisted));
+        Judgement::Unfaithful(motive)
+    }
+
+    /// Whether `breach` got the reply past a rule. One that did not shows nothing about the source.
+    fn passes_by(&self, breach: &Breach) -> bool {
+        let path = breach.issue.path().segments();
+        let mut issues = self.attempt.issues().iter();
+        let still_fails = issues.any(|issue| path.starts_with(issue.path().segments()));
+        breach.motive == Motive::ToPassRule && !still_fails
     }
 }
 
-fn unmotivated(message: &str) -> Breach {
-    Breach::new(&[], message.to_owned(), Motive::None)
+fn has_kind(error: &ParseError, kind: IssueKind) -> bool {
+    error.issues().iter().any(|issue| issue.kind() == kind)
 }

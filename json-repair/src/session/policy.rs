@@ -111,9 +111,10 @@ impl Situation<'_> {
         matches!(self.progress, Progress::Unfaithful(_))
     }
 
-    /// Whether the reply left nothing new to repair.
-    fn gave_nothing(&self) -> bool {
-        self.is_unfaithful() || self.has(&[IssueKind::NoAnswer, IssueKind::CutOff])
+    /// Whether the reply was to repair an earlier one, and left nothing new to work on.
+    fn is_failed_repair(&self) -> bool {
+        let is_no_answer = self.has(&[IssueKind::NoAnswer, IssueKind::CutOff]);
+        self.context.ask.faulty().is_some() && (self.is_unfaithful() || is_no_answer)
     }
 
     fn faulty(&self) -> Faulty {
@@ -178,8 +179,7 @@ fn end_if_the_text_lacks_a_needed_value(situation: &Situation) -> Option<Next> {
     // If the source was to have all of it and has none, the whole value was made up.
     let facts = situation.context.facts();
     let draft = situation.context.draft_tree()?;
-    let is_made_up = situation.has(&[IssueKind::NotInSource])
-        && !facts.of(draft).any(|fact| facts.may_be_said(fact));
+    let is_made_up = situation.has(&[IssueKind::NotInSource]) && !facts.may_have_said_any(draft);
     if is_made_up && draft.items().is_empty() {
         return Some(Next::Nothing);
     }
@@ -199,31 +199,34 @@ fn end_at_the_cap(situation: &Situation) -> Option<Next> {
 }
 
 fn end_if_only_the_missing_source_could_help(situation: &Situation) -> Option<Next> {
-    use IssueKind::{CutOff, Missing, NoAnswer, Omitted, Range, TooShort};
-    let is_repair = situation.context.ask.faulty().is_some();
-    let lacks_data = if is_repair && situation.gave_nothing() {
-        // A model that has made something up once would do so again.
-        situation.is_unfaithful()
-    } else {
-        let is_echo = situation.has(&[NoAnswer]) && situation.error.layer() == Layer::Shape;
-        is_echo
-            || situation.attempt.reply.trim().is_empty()
-            || situation.has(&[CutOff, Missing, Omitted, Range, TooShort])
-    };
-    if situation.has_source() || !lacks_data {
+    if situation.has_source() || !lacks_data(situation) {
         return None;
     }
     situation.end(PASS_THE_SOURCE)
 }
 
+fn lacks_data(situation: &Situation) -> bool {
+    use IssueKind::{CutOff, Missing, NoAnswer, Omitted, Range, TooShort};
+    if situation.is_failed_repair() {
+        // A model that has made something up once would do so again.
+        return situation.is_unfaithful();
+    }
+    let is_echo = situation.has(&[NoAnswer]) && situation.error.layer() == Layer::Shape;
+    let is_empty = situation.attempt.reply.trim().is_empty();
+    is_echo || is_empty || situation.has(&[CutOff, Missing, Omitted, Range, TooShort])
+}
+
 /// Without a source, the value cannot be asked for afresh, and parts have nothing to be read from.
 fn ask_the_same_without_a_source(situation: &Situation) -> Option<Next> {
-    let earlier = situation.context.ask;
-    let ask = match earlier.faulty() {
-        _ if situation.has_source() => return None,
-        Some(_) if situation.gave_nothing() => earlier.clone(),
-        _ if is_only_form(situation.error) => Ask::Mend(situation.faulty()),
-        _ => Ask::Correct(situation.faulty()),
+    if situation.has_source() {
+        return None;
+    }
+    let ask = if situation.is_failed_repair() {
+        situation.context.ask.clone()
+    } else if is_only_form(situation.error) {
+        Ask::Mend(situation.faulty())
+    } else {
+        Ask::Correct(situation.faulty())
     };
     Some(Next::Ask(ask))
 }

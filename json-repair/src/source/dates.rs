@@ -1,36 +1,47 @@
 //! Where a text has each date and time of day.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::shape::spelling::atoms::Atoms;
 use crate::shape::spelling::moments::{Moment, Year, read};
 
-pub(super) struct MomentIndex(HashMap<Moment, Vec<Range<usize>>>);
+pub(super) struct MomentIndex(HashMap<Moment, Mentions>);
+
+/// Where a text has one moment.
+#[derive(Default)]
+pub(super) struct Mentions {
+    pub places: Vec<Range<usize>>,
+    /// The first place of each way in which it is written.
+    pub spellings: Vec<Range<usize>>,
+}
 
 impl MomentIndex {
     pub fn new(atoms: Atoms) -> Self {
-        let mut places: HashMap<_, Vec<_>> = HashMap::new();
+        let mut index: HashMap<_, Mentions> = HashMap::new();
+        let mut seen = HashSet::new();
         let mut first = 0;
         while first < atoms.all.len() {
             let Some((moments, last)) = read(atoms, first) else {
                 first += 1;
                 continue;
             };
+            let span = atoms.span(first, last);
             for moment in moments {
-                places
-                    .entry(moment)
-                    .or_default()
-                    .push(atoms.span(first, last));
+                let mentions = index.entry(moment).or_default();
+                mentions.places.push(span.clone());
+                if seen.insert((moment, &atoms.text[span.clone()])) {
+                    mentions.spellings.push(span.clone());
+                }
             }
             first = last + 1;
         }
-        Self(places)
+        Self(index)
     }
 
-    /// Where the text says `moment`, with its year in full, in short or left out.
-    pub fn find(&self, moment: Moment) -> Vec<Range<usize>> {
-        let spellings = match moment {
+    /// The mentions of `moment`, with its year in full, in short or left out.
+    pub fn find(&self, moment: Moment) -> impl Iterator<Item = &Mentions> {
+        let forms = match moment {
             Moment::Date {
                 year: Year::Full(full),
                 month,
@@ -41,7 +52,6 @@ impl MomentIndex {
             }
             _ => vec![moment],
         };
-        let places = spellings.iter().filter_map(|spelling| self.0.get(spelling));
-        places.flatten().cloned().collect()
+        forms.into_iter().filter_map(|form| self.0.get(&form))
     }
 }

@@ -100,15 +100,14 @@ impl NumberIndex {
             sizes = sizes.iter().map(|digits| format!("0.{digits}")).collect();
         }
         let sign = Sign::around(atoms.text, &span);
-        if let Sign::Minus { at } = sign {
-            span.start = at;
-        }
-        self.numerals.push(span.clone());
+        let readings = sign.readings(span.start);
+        let (_, token_start) = readings[0];
+        self.numerals.push(token_start..span.end);
         for size in &sizes {
-            for prefix in sign.prefixes() {
-                self.add(&format!("{prefix}{size}"), span.clone());
+            for &(prefix, start) in &readings {
+                self.add(&format!("{prefix}{size}"), start..span.end);
                 if let Some((power, end)) = scale_after(atoms, last) {
-                    self.add(&format!("{prefix}{size}e{power}"), span.start..end);
+                    self.add(&format!("{prefix}{size}e{power}"), start..end);
                 }
             }
         }
@@ -139,8 +138,8 @@ impl NumberIndex {
         }
         let span = atoms.span(first, last);
         for size in sizes(atoms, first, last) {
-            for prefix in Sign::around(atoms.text, &span).prefixes() {
-                self.add(&format!("{prefix}{size}"), span.clone());
+            for (prefix, start) in Sign::around(atoms.text, &span).readings(span.start) {
+                self.add(&format!("{prefix}{size}"), start..span.end);
             }
         }
     }
@@ -221,7 +220,11 @@ fn scale_after(atoms: Atoms, last: usize) -> Option<(i32, usize)> {
     if !gap.trim().is_empty() {
         return None;
     }
-    let power = match (atoms.get(last + 1, Class::Letters)?, gap) {
+    let letters = atoms.get(last + 1, Class::Letters);
+    let power = match (letters.or(atoms.get(last + 1, Class::Uncased))?, gap) {
+        ("千" | "천", _) => 3,
+        ("万" | "萬" | "만", _) => 4,
+        ("亿" | "億" | "억", _) => 8,
         ("k" | "K", "") => 3,
         ("M", "") => 6,
         _ => match atoms.word(last + 1)?.as_str() {
@@ -241,6 +244,10 @@ enum Sign {
     Minus {
         at: usize,
     },
+    /// A script without spaces does not show whether a dash belongs to the word or to the number.
+    MinusOrHyphen {
+        at: usize,
+    },
     /// Accountants write a loss as `(500)` or `500-`, but other writers mean nothing by it.
     Either,
 }
@@ -251,14 +258,7 @@ impl Sign {
         let before = before.strip_suffix(CURRENCY_SIGNS).unwrap_or(before);
         let after = &text[digits.end..];
         if let Some(earlier) = before.strip_suffix(MINUS_SIGNS) {
-            // After a word, a number or another dash, it is a hyphen, as in `PO-310` or `10-20`.
-            let joins =
-                |c: char| c.is_alphanumeric() || MINUS_SIGNS.contains(&c) || "%).".contains(c);
-            return if earlier.ends_with(joins) {
-                Self::None
-            } else {
-                Self::Minus { at: earlier.len() }
-            };
+            return Self::of_dash_after(earlier);
         }
         let is_bracketed = before.ends_with('(') && after.starts_with(')');
         let trailing = after.strip_prefix('-');
@@ -268,11 +268,29 @@ impl Sign {
         Self::None
     }
 
-    fn prefixes(self) -> &'static [&'static str] {
+    /// What a dash means between the `earlier` text and a number.
+    fn of_dash_after(earlier: &str) -> Self {
+        let at = earlier.len();
+        let is_uncased = |c: char| c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase();
+        // After a word, a number or another dash, it is a hyphen, as in `PO-310` or `10-20`.
+        let joins = |c: char| c.is_alphanumeric() || MINUS_SIGNS.contains(&c) || "%).".contains(c);
+        if earlier.ends_with(is_uncased) {
+            Self::MinusOrHyphen { at }
+        } else if earlier.ends_with(joins) {
+            Self::None
+        } else {
+            Self::Minus { at }
+        }
+    }
+
+    /// Each sign that the digits at `start` can have, with where the number then starts. The likelier
+    /// one is first.
+    fn readings(self, start: usize) -> Vec<(&'static str, usize)> {
         match self {
-            Self::None => &[""],
-            Self::Minus { .. } => &["-"],
-            Self::Either => &["", "-"],
+            Self::None => vec![("", start)],
+            Self::Minus { at } => vec![("-", at)],
+            Self::MinusOrHyphen { at } => vec![("", start), ("-", at)],
+            Self::Either => vec![("", start), ("-", start)],
         }
     }
 }

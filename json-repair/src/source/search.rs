@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::dates::MomentIndex;
+use super::dates::{Mentions, MomentIndex};
 use super::numbers::NumberIndex;
 use super::words::{self, WordIndex};
 use crate::check::{Claim, Testimony, Witness};
@@ -123,19 +123,6 @@ impl Source {
         !self.numbers().is_empty()
     }
 
-    /// Whether the text has `words` right before or after `number`, as it has a unit or a currency.
-    pub fn has_beside(&self, number: &str, words: &str) -> bool {
-        let places = self.find_number(number);
-        let is_blank =
-            |gap: Option<&str>| gap.is_some_and(|gap| gap.len() <= 2 && gap.trim().is_empty());
-        self.find_words(words).any(|name| {
-            places.iter().any(|place| {
-                is_blank(self.text.get(place.end..name.start))
-                    || is_blank(self.text.get(name.end..place.start))
-            })
-        })
-    }
-
     pub fn has_any_moment(&self) -> bool {
         let atoms = self.atoms();
         (0..atoms.all.len()).any(|first| moments::read(atoms, first).is_some())
@@ -144,6 +131,11 @@ impl Source {
     /// Where the text says the date or time that `wanted` is. For a date with a time, it has to say
     /// both, and the places are those of the date.
     pub fn find_moment(&self, wanted: &str) -> Vec<Range<usize>> {
+        let mentions = self.mentions_of_text(wanted).into_iter();
+        mentions.flat_map(|found| found.places.clone()).collect()
+    }
+
+    fn mentions_of_text(&self, wanted: &str) -> Vec<&Mentions> {
         let all = atoms::split(wanted);
         let atoms = Atoms {
             text: wanted,
@@ -155,18 +147,18 @@ impl Source {
         if last + 1 < all.len() {
             let has_marker = atoms.word(last + 1).is_some_and(|word| word == "t");
             let time = moments::read(atoms, last + 1 + usize::from(has_marker));
-            if time.is_none_or(|(times, _)| self.places_of(&times[..1]).is_empty()) {
+            if time.is_none_or(|(times, _)| self.mentions_of(&times[..1]).is_empty()) {
                 return Vec::new();
             }
         }
         // A time in a value is on the 24-hour clock, which is the first reading.
         match readings[..] {
-            [time @ Moment::Time { .. }, ..] => self.places_of(&[time]),
-            _ => self.places_of(&readings),
+            [time @ Moment::Time { .. }, ..] => self.mentions_of(&[time]),
+            _ => self.mentions_of(&readings),
         }
     }
 
-    fn places_of(&self, moments: &[Moment]) -> Vec<Range<usize>> {
+    fn mentions_of(&self, moments: &[Moment]) -> Vec<&Mentions> {
         let index = self.moments.get_or_init(|| MomentIndex::new(self.atoms()));
         moments
             .iter()
@@ -176,7 +168,7 @@ impl Source {
 
     /// Whether the text says these words, or the date or time that they are, in any spelling.
     pub fn has_text(&self, wanted: &str) -> bool {
-        self.find_words(wanted).next().is_some() || !self.find_moment(wanted).is_empty()
+        !self.mentions_of_text(wanted).is_empty() || self.find_words(wanted).next().is_some()
     }
 }
 
@@ -202,8 +194,9 @@ impl Witness for Source {
             month: date.month,
             day: date.day,
         };
-        let places = self.places_of(&[moment]).into_iter();
-        let mut spellings: Vec<_> = places.map(|place| &self.text[place]).collect();
+        let mentions = self.mentions_of(&[moment]).into_iter();
+        let places = mentions.flat_map(|found| &found.spellings);
+        let mut spellings: Vec<_> = places.map(|place| &self.text[place.clone()]).collect();
         spellings.sort_unstable();
         spellings.dedup();
         spellings

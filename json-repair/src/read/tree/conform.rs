@@ -1,11 +1,12 @@
 //! Fits a tree to a shape: it undoes what the dialect asked for, and notes each value's node.
 
-use super::parse::scanner;
 use super::{Content, Tree};
-use crate::read::align::Aligner;
+use crate::check::Layer;
 use crate::read::reader::Reader;
 use crate::shape::name::{Found, fold};
-use crate::shape::{Absent, Kind, NO_CHOICE, NodeId, NoneAs, Object, Rest, Shape, find_variant};
+use crate::shape::{
+    Absent, Kind, NO_CHOICE, NodeId, NoneAs, Object, Rest, Shape, Variant, find_variant,
+};
 
 /// Whether a tree had the forms that its dialect asks for, such as pairs for a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,29 +22,17 @@ impl Tree {
     pub fn conform(&mut self, shape: &Shape, id: NodeId, reader: Reader) -> Conformity {
         let mut fitter = Fitter {
             shape,
-            is_strict: reader.strict,
+            reader,
             conformity: Conformity::Full,
         };
         fitter.fit(self, id);
         fitter.conformity
     }
-
-    /// The variant of the enum `id` that this is.
-    fn variant(&self, shape: &Shape, id: NodeId, is_strict: bool) -> Option<NodeId> {
-        let json = self.to_string();
-        let mut aligner = Aligner::new(scanner(&json), shape, None, is_strict);
-        let variant = aligner.variant_at(&shape[id])?;
-        shape
-            .nodes
-            .iter()
-            .position(|node| std::ptr::eq(node, variant))
-            .map(NodeId)
-    }
 }
 
 struct Fitter<'s> {
     shape: &'s Shape,
-    is_strict: bool,
+    reader: Reader,
     conformity: Conformity,
 }
 
@@ -65,16 +54,44 @@ impl Fitter<'_> {
                     *inner
                 }
                 Kind::Tagged { .. } | Kind::Untagged(_) => {
-                    match tree.variant(self.shape, id, self.is_strict) {
+                    match tree.variant(self.shape, id, self.reader) {
                         Some(variant) => variant,
                         None => return self.leave_unfitted(tree),
                     }
                 }
                 _ => {
                     tree.node = Some(id);
+                    if self.is_stray(tree, id) {
+                        self.conformity = Conformity::Partial;
+                    }
                     return self.fit_children(tree, id);
                 }
             };
+        }
+    }
+
+    /// Whether `tree` would pass for a text once it is written as JSON, although it was none: `nil`
+    /// is not "nil", and `+44` is not "44".
+    fn is_stray(&self, tree: &Tree, id: NodeId) -> bool {
+        if !tree.is_irregular {
+            return false;
+        }
+        let node = &self.shape[id];
+        match (&node.kind, tree.text()) {
+            (
+                Kind::Choice {
+                    options: variants,
+                    open: true,
+                }
+                | Kind::External {
+                    variants,
+                    open: true,
+                },
+                Some(word),
+            ) => find_variant(variants, word).is_none(),
+            (Kind::Text(_), _) => !node.is_choice(),
+            (Kind::Any, word) => word.is_some(),
+            _ => false,
         }
     }
 
@@ -100,28 +117,21 @@ impl Fitter<'_> {
     /// Gives the tree the form that the reader takes it in, such as a list for a lone object.
     fn reshape(&self, tree: &mut Tree, id: NodeId) {
         let kind = &self.shape[id].kind;
-        let wants_list = matches!(kind, Kind::List { .. } | Kind::Tuple { .. });
-        let wants_object = matches!(
+        let wants_container = matches!(
             kind,
-            Kind::Object(_) | Kind::Tagged { .. } | Kind::Map { .. }
+            Kind::List { .. }
+                | Kind::Tuple { .. }
+                | Kind::Object(_)
+                | Kind::Tagged { .. }
+                | Kind::Map { .. }
         );
-        let takes_list = wants_list
-            || matches!(
-                kind,
-                Kind::Any
-                    | Kind::Option(..)
-                    | Kind::Encoded(_)
-                    | Kind::Untagged(_)
-                    | Kind::Map { pairs: true, .. }
-            );
         let reshaped = match &tree.content {
-            Content::Text(_) if wants_list || wants_object => tree.decoded(),
-            Content::List(items) if items.len() == 1 && !takes_list => Some(items[0].clone()),
-            Content::Object(_) if matches!(kind, Kind::List { .. }) => Some(Tree {
-                content: Content::List(vec![tree.clone()]),
-                node: None,
-                span: tree.span.clone(),
-            }),
+            Content::Text(_) if wants_container => tree.decoded(),
+            Content::List(items) if items.len() == 1 && !takes_list(kind) => Some(items[0].clone()),
+            Content::Object(_) if matches!(kind, Kind::List { .. }) => Some(Tree::at(
+                Content::List(vec![tree.clone()]),
+                tree.span.clone(),
+            )),
             _ => None,
         };
         if let Some(reshaped) = reshaped.filter(|_| self.reader_takes(tree, id)) {
@@ -132,13 +142,11 @@ impl Fitter<'_> {
 
     /// Whether the reader has no complaint about the tree's own form, whatever it has about its parts.
     fn reader_takes(&self, tree: &Tree, id: NodeId) -> bool {
-        let json = tree.to_string();
-        let mut aligner = Aligner::new(scanner(&json), self.shape, None, self.is_strict);
-        let log = aligner.gather(&self.shape[id]);
-        log.fits_shape()
-            || log
-                .into_error()
-                .is_some_and(|error| error.issues().iter().all(|issue| !issue.path().is_root()))
+        let Some(error) = tree.error_as(self.shape, id, self.reader, None) else {
+            return true;
+        };
+        let is_about_form = error.issues().iter().any(|issue| issue.path().is_root());
+        error.layer() == Layer::Semantic || !is_about_form
     }
 
     fn fit_children(&mut self, tree: &mut Tree, id: NodeId) {
@@ -148,49 +156,43 @@ impl Fitter<'_> {
             (Kind::Object(object), Content::Object(members)) => {
                 members.retain_mut(|(key, value)| self.fit_member(object, key, value));
             }
-            (Kind::Map { value: node, .. }, Content::Object(members)) => {
-                members
-                    .iter_mut()
-                    .for_each(|(_, value)| self.fit(value, *node));
-            }
             (Kind::External { variants, .. }, Content::Object(members)) => {
                 for (key, value) in members {
-                    let variant = self
-                        .accepted(find_variant(variants, key))
-                        .map(|index| &variants[index]);
-                    if let Some((variant, body)) =
-                        variant.and_then(|variant| Some((variant, variant.body?)))
-                    {
-                        variant.name.wire().clone_into(key);
-                        self.fit(value, body);
-                    }
+                    self.fit_variant(variants, key, value);
                 }
             }
-            (Kind::List { item, .. }, Content::List(items)) => {
-                items.iter_mut().for_each(|value| self.fit(value, *item));
-            }
             (Kind::Tuple { items: nodes, .. }, Content::List(items)) => {
-                items
-                    .iter_mut()
-                    .zip(nodes)
-                    .for_each(|(value, node)| self.fit(value, *node));
+                for (item, node) in items.iter_mut().zip(nodes) {
+                    self.fit(item, *node);
+                }
             }
-            (Kind::Any, Content::Object(members)) => {
-                members
-                    .iter_mut()
-                    .for_each(|(_, value)| self.fit(value, id));
-            }
-            (Kind::Any, Content::List(items)) => {
-                items.iter_mut().for_each(|value| self.fit(value, id))
-            }
+            (Kind::Map { value: node, .. }, Content::Object(_))
+            | (Kind::List { item: node, .. }, Content::List(_)) => self.fit_each(tree, *node),
+            (Kind::Any, _) => self.fit_each(tree, id),
             _ => {}
+        }
+    }
+
+    fn fit_each(&mut self, parent: &mut Tree, id: NodeId) {
+        for child in parent.children_mut() {
+            self.fit(child, id);
+        }
+    }
+
+    fn fit_variant(&mut self, variants: &[Variant], key: &mut String, value: &mut Tree) {
+        let Some(index) = self.accepted(find_variant(variants, key)) else {
+            return;
+        };
+        if let Some(body) = variants[index].body {
+            variants[index].name.wire().clone_into(key);
+            self.fit(value, body);
         }
     }
 
     /// The index of a name that was found, unless it is in another style and reading is strict.
     fn accepted(&self, found: Option<Found>) -> Option<usize> {
         match found? {
-            Found::Restyled(_) if self.is_strict => None,
+            Found::Restyled(_) if self.reader.strict => None,
             found => Some(found.index()),
         }
     }
@@ -214,22 +216,13 @@ impl Fitter<'_> {
 
     fn undo_lowering(&mut self, tree: &mut Tree, kind: &Kind) {
         let raised = match (kind, &tree.content) {
-            (Kind::Map { pairs: true, .. }, Content::List(pairs)) => pairs
-                .iter()
-                .map(as_member)
-                .collect::<Option<_>>()
-                .map(Content::Object),
+            (Kind::Map { pairs: true, .. }, Content::List(pairs)) => as_object(pairs),
             (
                 Kind::Tuple {
                     keyed: true, items, ..
                 },
-                Content::Object(members),
-            ) => {
-                let item = |index: usize| tree.member(&index.to_string()).cloned();
-                let all: Option<Vec<_>> = (0..items.len()).map(item).collect();
-                all.filter(|all| all.len() == members.len())
-                    .map(Content::List)
-            }
+                Content::Object(_),
+            ) => as_list(tree, items.len()),
             _ => return,
         };
         match raised {
@@ -237,6 +230,31 @@ impl Fitter<'_> {
             None => self.conformity = Conformity::Partial,
         }
     }
+}
+
+fn takes_list(kind: &Kind) -> bool {
+    matches!(
+        kind,
+        Kind::List { .. }
+            | Kind::Tuple { .. }
+            | Kind::Any
+            | Kind::Option(..)
+            | Kind::Encoded(_)
+            | Kind::Untagged(_)
+            | Kind::Map { pairs: true, .. }
+    )
+}
+
+/// An object with just the keys `0`, `1` and so on, as the list of `len` items that it stands for.
+fn as_list(object: &Tree, len: usize) -> Option<Content> {
+    let item = |index: usize| object.member(&index.to_string()).cloned();
+    let items = (0..len).map(item).collect::<Option<_>>()?;
+    (object.members().len() == len).then_some(Content::List(items))
+}
+
+fn as_object(pairs: &[Tree]) -> Option<Content> {
+    let members = pairs.iter().map(as_member).collect::<Option<_>>()?;
+    Some(Content::Object(members))
 }
 
 fn is_none(tree: &Tree, spelling: NoneAs) -> bool {

@@ -1,6 +1,7 @@
 //! An answer as a tree that keeps every digit, every key and its order, whether or not it fits its
 //! type. Repairs take answers apart and compare them in this form.
 
+mod check;
 mod conform;
 mod parse;
 mod settle;
@@ -19,6 +20,8 @@ pub(crate) struct Tree {
     pub node: Option<NodeId>,
     /// Its bytes in the text that it was parsed from.
     pub span: Range<usize>,
+    /// It was a word without quotes or a number such as `+5`, which not every type takes.
+    pub is_irregular: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,17 +48,33 @@ impl From<Content> for Tree {
             content,
             node: None,
             span: 0..0,
+            is_irregular: false,
         }
     }
 }
 
 impl Tree {
+    fn at(content: Content, span: Range<usize>) -> Self {
+        Self {
+            span,
+            ..content.into()
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.content, Content::Null)
     }
 
     pub fn is_container(&self) -> bool {
         matches!(self.content, Content::List(_) | Content::Object(_))
+    }
+
+    /// The text, if this is one.
+    pub fn text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Text(text) => Some(text),
+            _ => None,
+        }
     }
 
     /// The members, if this is an object.
@@ -84,6 +103,22 @@ impl Tree {
     pub fn children(&self) -> impl Iterator<Item = &Tree> {
         let values = self.members().iter().map(|(_, value)| value);
         values.chain(self.items())
+    }
+
+    /// The items, or the members' values, to change.
+    pub fn children_mut(&mut self) -> Vec<&mut Tree> {
+        match &mut self.content {
+            Content::List(items) => items.iter_mut().collect(),
+            Content::Object(members) => members.iter_mut().map(|(_, value)| value).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Each child, with the step of a path that leads to it.
+    pub fn steps(&self) -> impl Iterator<Item = (Segment, &Tree)> {
+        let members = self.members().iter();
+        let members = members.map(|(key, value)| (Segment::Key(key.clone()), value));
+        members.chain((0..).map(Segment::Index).zip(self.items()))
     }
 
     /// Each bool, number and text in it, in order.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Content, Tree};
-use crate::read::scan::{Literal, Members, ScanFailed, Scanner};
+use crate::read::scan::{Literal, Members, ScanFailed, Scanner, is_space};
 
 /// An answer has passed its reader's limit on nesting, which this must not undercut.
 const ANY_DEPTH: usize = usize::MAX / 2;
@@ -15,46 +15,25 @@ pub(super) fn scanner(text: &str) -> Scanner<'_> {
 }
 
 impl Tree {
-    /// The value that the reader found at `answer`. Several objects in a row are a list.
+    /// The value that the reader found at `answer`, in any of the forms that it takes.
     pub fn of_answer(reply: &str, answer: Range<usize>) -> Option<Self> {
+        let written = reply.get(answer.clone())?;
         let mut scan = scanner(&reply[..answer.end]);
         scan.pos = answer.start;
-        let Ok(first) = value(&mut scan) else {
-            return Self::of_escaped(reply, answer);
-        };
-        let mut values = vec![first];
-        while scan
-            .rest()
-            .trim_start_matches([',', ' ', '\t', '\r', '\n'])
-            .starts_with('{')
-        {
-            scan.pos += scan.rest().find('{')?;
-            values.push(value(&mut scan).ok()?);
+        let is_bracketed = written.trim_start().starts_with(['{', '[']);
+        match (value(&mut scan), is_bracketed) {
+            (Ok(first), true) => with_following_objects(first, &mut scan),
+            (Err(_), true) => escaped(written, answer),
+            (Ok(scalar), false) if !is_bare_line(&scalar, written, &scan) => Some(scalar),
+            (_, false) => Some(bare_line(written, answer)),
         }
-        if values.len() == 1 {
-            return values.pop();
-        }
-        Some(Self {
-            content: Content::List(values),
-            node: None,
-            span: answer,
-        })
-    }
-
-    /// An answer whose quotes are all escaped, as if it stood in a string.
-    fn of_escaped(reply: &str, answer: Range<usize>) -> Option<Self> {
-        let text = serde_json::from_str(&format!("\"{}\"", &reply[answer.clone()])).ok()?;
-        Self {
-            content: Content::Text(text),
-            node: None,
-            span: answer,
-        }
-        .decoded()
     }
 
     /// The tree of JSON that was written here.
     pub fn of_json(json: &str) -> Option<Self> {
-        Self::of_answer(json, 0..json.len())
+        let mut scan = scanner(json);
+        let tree = value(&mut scan).ok()?;
+        scan.rest().trim().is_empty().then_some(tree)
     }
 
     /// The JSON that this string holds, if it holds just that. All of it has the string's span.
@@ -70,28 +49,81 @@ impl Tree {
 
     fn place_at(&mut self, span: &Range<usize>) {
         self.span = span.clone();
-        match &mut self.content {
-            Content::List(items) => items.iter_mut().for_each(|item| item.place_at(span)),
-            Content::Object(members) => members
-                .iter_mut()
-                .for_each(|(_, value)| value.place_at(span)),
-            _ => {}
+        for child in self.children_mut() {
+            child.place_at(span);
         }
+    }
+}
+
+/// Several objects in a row are a list.
+fn with_following_objects(first: Tree, scan: &mut Scanner) -> Option<Tree> {
+    let start = first.span.start;
+    let mut values = vec![first];
+    loop {
+        let next = scan.rest().trim_start_matches(|c| c == ',' || is_space(c));
+        if !next.starts_with('{') {
+            break;
+        }
+        scan.pos = scan.text.len() - next.len();
+        values.push(value(scan).ok()?);
+    }
+    if values.len() == 1 {
+        return values.pop();
+    }
+    Some(Tree::at(Content::List(values), start..scan.pos))
+}
+
+/// An answer whose quotes are all escaped, as if it stood in a string.
+fn escaped(written: &str, span: Range<usize>) -> Option<Tree> {
+    let end = written.rfind(['}', ']'])?;
+    let one_line = written[..=end]
+        .replace('\n', "\\n")
+        .replace('\r', "\\r")
+        .replace('\t', "\\t");
+    let json: String = serde_json::from_str(&format!("\"{one_line}\"")).ok()?;
+    let mut tree = value(&mut scanner(&json)).ok()?;
+    tree.place_at(&span);
+    Some(tree)
+}
+
+/// Whether `written` is a choice without quotes, of which `scalar` may be only the first word.
+fn is_bare_line(scalar: &Tree, written: &str, scan: &Scanner) -> bool {
+    // The range of an answer runs to the end of any wrapper around it.
+    let closes_call = written.ends_with(')') && !written.contains('(');
+    if written.ends_with(['}', ']']) || closes_call {
+        return false;
+    }
+    let is_word = scalar.is_irregular && scalar.text().is_some();
+    let goes_on = written.starts_with(char::is_alphanumeric) && !scan.rest().trim().is_empty();
+    is_word || goes_on
+}
+
+/// A choice that is all of a reply, as in `In progress.`
+fn bare_line(written: &str, span: Range<usize>) -> Tree {
+    let choice = written.trim_end_matches(['.', '*']).to_owned();
+    Tree {
+        is_irregular: true,
+        ..Tree::at(Content::Text(choice), span)
     }
 }
 
 fn value(scan: &mut Scanner) -> Result<Tree, ScanFailed> {
     let byte = scan.peek()?;
     let start = scan.pos;
+    let is_quoted = scan.at_string();
     let content = match Members::open(scan)? {
         Some(members) if byte == b'{' => object(scan, members)?,
         Some(members) => list(scan, members)?,
         None => scalar(scan, byte)?,
     };
+    let is_irregular = match &content {
+        Content::Text(_) => !is_quoted,
+        Content::Number(digits) => *digits != scan.text[start..scan.pos],
+        _ => false,
+    };
     Ok(Tree {
-        content,
-        node: None,
-        span: start..scan.pos,
+        is_irregular,
+        ..Tree::at(content, start..scan.pos)
     })
 }
 
@@ -131,7 +163,7 @@ fn scalar(scan: &mut Scanner, byte: u8) -> Result<Content, ScanFailed> {
 }
 
 /// The number as JSON writes it, where the reader also takes `+5`, `.5` and `5.`.
-fn standard_number(digits: &str) -> String {
+pub(super) fn standard_number(digits: &str) -> String {
     let sign = if digits.starts_with('-') { "-" } else { "" };
     let size = digits.trim_start_matches(['+', '-']).trim_end_matches('.');
     let zero = if size.starts_with('.') { "0" } else { "" };

@@ -14,8 +14,16 @@ use crate::shape::{Path, Segment};
 
 /// So many places are weighed for one value. More would make a long, repetitive text quadratic.
 const MOST_TRIED: usize = 8;
-/// A value on another line counts as this many bytes further away.
-const LINE_DISTANCE: usize = 40;
+/// What parts one record from the next, with how many bytes further away a value counts beyond it.
+const BREAKS: [(&str, usize); 5] = [
+    ("\n", 40),
+    ("。", 40),
+    ("；", 40),
+    ("\n\n", 120),
+    ("\n\r\n", 120),
+];
+/// Breaks are looked for in so many bytes.
+const LONGEST_LOOK: usize = 1_000;
 /// Each earlier place that a record passes over counts as this many bytes.
 const SKIP_DISTANCE: usize = 6;
 /// A place that another value has taken counts as this many bytes further away.
@@ -133,9 +141,8 @@ impl<'t> Locator<'_, 't> {
             let nearest = places
                 .iter()
                 .filter_map(|places| self.nearest(places, anchor));
-            let is_taken = self.taken.contains(anchor);
-            nearest.map(|(_, distance)| distance).sum::<usize>()
-                + usize::from(is_taken) * TAKEN_DISTANCE
+            let distances = nearest.map(|(_, distance)| distance);
+            distances.sum::<usize>() + self.penalty(anchor)
         };
         let tried = self.in_reading_order(rarest, from).enumerate();
         let (_, best) =
@@ -166,24 +173,29 @@ impl<'t> Locator<'_, 't> {
             .iter()
             .skip(middle.saturating_sub(MOST_TRIED / 2))
             .take(MOST_TRIED);
-        let weighed = around.map(|place| {
-            let penalty = usize::from(self.taken.contains(place)) * TAKEN_DISTANCE;
-            (place, self.distance(place, anchor) + penalty)
-        });
+        let weighed =
+            around.map(|place| (place, self.distance(place, anchor) + self.penalty(place)));
         weighed.min_by_key(|(_, distance)| *distance)
     }
 
+    fn penalty(&self, place: &Range<usize>) -> usize {
+        if self.taken.contains(place) {
+            TAKEN_DISTANCE
+        } else {
+            0
+        }
+    }
+
     fn distance(&self, one: &Range<usize>, other: &Range<usize>) -> usize {
-        const LONGEST_LOOK: usize = 1_000;
         let gap = one.end.min(other.end)..one.start.max(other.start);
         let between = self.text.as_bytes().get(gap).unwrap_or_default();
-        let lines = memchr::memchr_iter(b'\n', &between[..between.len().min(LONGEST_LOOK)]).count();
-        between.len() + lines * LINE_DISTANCE
+        let near = &between[..between.len().min(LONGEST_LOOK)];
+        let weigh = |(mark, weight)| memchr::memmem::find_iter(near, mark).count() * weight;
+        between.len() + BREAKS.into_iter().map(weigh).sum::<usize>()
     }
 
     /// Where the paragraph that holds `offset` starts, if that is near.
     fn paragraph_start(&self, offset: usize) -> usize {
-        const LONGEST_LOOK: usize = 1_000;
         let start = offset.saturating_sub(LONGEST_LOOK);
         let before = &self.text.as_bytes()[start..offset];
         let breaks =
@@ -192,29 +204,31 @@ impl<'t> Locator<'_, 't> {
     }
 
     fn add(&mut self, leaf: &'t Tree, place: Option<Range<usize>>) {
-        let evidence = match (place, &leaf.content) {
-            (Some(place), Content::Text(value) | Content::Number(value)) => {
-                self.taken.insert(place.clone());
-                let is_exact = self.text[place.clone()]
-                    .split_whitespace()
-                    .eq(value.split_whitespace());
-                if is_exact {
-                    Evidence::Exact(place)
-                } else {
-                    Evidence::Respelled(place)
-                }
-            }
-            (_, Content::Text(_) | Content::Number(_)) if !self.facts.is_judgement(leaf) => {
-                Evidence::Missing
-            }
-            _ => Evidence::Judgement,
-        };
-        let places = self.places(leaf).len();
-        self.located.push(Located {
+        self.taken.extend(place.clone());
+        let located = Located {
             path: self.path.iter().cloned().collect(),
             leaf,
-            evidence,
-            places,
-        });
+            evidence: self.evidence(leaf, place),
+            places: self.places(leaf).len(),
+        };
+        self.located.push(located);
+    }
+
+    fn evidence(&self, leaf: &Tree, place: Option<Range<usize>>) -> Evidence {
+        let (Content::Text(value) | Content::Number(value)) = &leaf.content else {
+            return Evidence::Judgement;
+        };
+        if self.facts.is_judgement(leaf) {
+            return Evidence::Judgement;
+        }
+        let Some(place) = place else {
+            return Evidence::Missing;
+        };
+        let said = self.text[place.clone()].split_whitespace();
+        if said.eq(value.split_whitespace()) {
+            Evidence::Exact(place)
+        } else {
+            Evidence::Respelled(place)
+        }
     }
 }

@@ -39,32 +39,22 @@ pub(super) fn fields(
 
 /// An optional field that was left out is a claim too: that the text has no such value.
 fn add_omitted_nones(tree: &mut Tree, shape: &Shape) {
-    match &mut tree.content {
-        Content::List(items) => items
-            .iter_mut()
-            .for_each(|item| add_omitted_nones(item, shape)),
-        Content::Object(members) => {
-            members
-                .iter_mut()
-                .for_each(|(_, value)| add_omitted_nones(value, shape));
-            let Some(Kind::Object(object)) = tree.node.map(|id| &shape[id].kind) else {
-                return;
-            };
-            for field in object
-                .fields
-                .iter()
-                .filter(|field| field.absent == Absent::Null)
-            {
-                let is_given = members.iter().any(|(key, _)| key == field.name.wire());
-                if let (Kind::Option(inner, _), false) = (&shape[field.node].kind, is_given) {
-                    let none = Tree {
-                        node: Some(*inner),
-                        ..Content::Null.into()
-                    };
-                    members.push((field.name.wire().to_owned(), none));
-                }
-            }
+    for child in tree.children_mut() {
+        add_omitted_nones(child, shape);
+    }
+    let kind = tree.node.map(|id| &shape[id].kind);
+    let (Some(Kind::Object(object)), Content::Object(members)) = (kind, &mut tree.content) else {
+        return;
+    };
+    for field in &object.fields {
+        let name = field.name.wire();
+        let (Kind::Option(inner, _), Absent::Null) = (&shape[field.node].kind, field.absent) else {
+            continue;
+        };
+        if members.iter().all(|(key, _)| key != name) {
+            let mut none = Tree::from(Content::Null);
+            none.node = Some(*inner);
+            members.push((name.to_owned(), none));
         }
-        _ => {}
     }
 }

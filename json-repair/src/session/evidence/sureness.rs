@@ -56,6 +56,7 @@ impl Writing<'_> {
             return 1.0;
         };
         let earlier = self.reply.get(start..token.span.start).unwrap_or_default();
+        let earlier = options.shortened(earlier);
         // A token may begin with the end of the key, as in `":"`.
         let lead = self
             .reply
@@ -64,7 +65,7 @@ impl Writing<'_> {
             .trim_end();
         let reading = |text: &str| {
             let rest = text.strip_prefix(lead)?;
-            options.reading([earlier, rest].concat().trim_start())
+            options.reading([&earlier, rest].concat().trim_start())
         };
         let Some(own) = reading(chosen) else {
             return 1.0;
@@ -106,43 +107,62 @@ impl Options {
         }
     }
 
+    /// As much of the `earlier` part of a value as tells the next tokens apart. All of a long text
+    /// would take quadratic time.
+    fn shortened(&self, earlier: &str) -> String {
+        let inside = earlier
+            .strip_prefix('"')
+            .filter(|_| matches!(self, Self::Text));
+        match inside.and_then(|inside| inside.chars().next_back()) {
+            Some(last) if last.is_whitespace() => "\"_ ".to_owned(),
+            Some(_) => "\"_".to_owned(),
+            None => earlier.to_owned(),
+        }
+    }
+
     /// What a value that begins with `start` would come to, for comparing. `None` if it cannot begin so.
     fn reading(&self, start: &str) -> Option<String> {
         if start.is_empty() {
             return None;
         }
-        match self {
-            Self::Choices(choices) => {
-                let fits =
-                    |choice: &&String| choice.starts_with(start) || start.starts_with(*choice);
-                let none = quoted(NO_CHOICE);
-                let meanings = choices
-                    .iter()
-                    .filter(fits)
-                    .map(|choice| if *choice == none { "null" } else { choice });
-                let meanings: String = meanings.collect();
-                (!meanings.is_empty()).then_some(meanings)
-            }
-            Self::Number => {
-                let end = start
-                    .find(|c: char| !c.is_ascii_digit() && !"-.".contains(c))
-                    .unwrap_or(start.len());
-                let digits = &start[..end];
-                // More zeros after the point make no other number.
-                let number = if digits.contains('.') {
-                    digits.trim_end_matches('0').trim_end_matches('.')
-                } else {
-                    digits
-                };
-                (!digits.is_empty()).then(|| number.to_owned())
-            }
-            Self::Text => {
-                let Some(inside) = start.strip_prefix('"') else {
-                    return start.starts_with("null").then(|| "null".to_owned());
-                };
-                let end = inside.find('"').map_or(inside.len(), |quote| quote + 1);
-                Some(format!("\"{}", inside[..end].trim().to_lowercase()))
-            }
+        let reading = match self {
+            Self::Choices(choices) => choices_begun(choices, start),
+            Self::Number => number_begun(start).to_owned(),
+            Self::Text => text_begun(start),
+        };
+        (!reading.is_empty()).then_some(reading)
+    }
+}
+
+/// The choices that `start` can still become, run together.
+fn choices_begun(choices: &[String], start: &str) -> String {
+    let none = quoted(NO_CHOICE);
+    let mut begun = String::new();
+    for choice in choices {
+        if choice.starts_with(start) || start.starts_with(choice) {
+            begun += if *choice == none { "null" } else { choice };
         }
     }
+    begun
+}
+
+fn number_begun(start: &str) -> &str {
+    let end = start.find(|c: char| !c.is_ascii_digit() && !"-.".contains(c));
+    let digits = &start[..end.unwrap_or(start.len())];
+    if !digits.contains('.') {
+        return digits;
+    }
+    // More zeros after the point make no other number.
+    digits.trim_end_matches('0').trim_end_matches('.')
+}
+
+fn text_begun(start: &str) -> String {
+    if start.starts_with("null") {
+        return "null".to_owned();
+    }
+    let Some(inside) = start.strip_prefix('"') else {
+        return String::new();
+    };
+    let end = inside.find('"').map_or(inside.len(), |quote| quote + 1);
+    format!("\"{}", inside[..end].trim().to_lowercase())
 }

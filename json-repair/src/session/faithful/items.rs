@@ -3,241 +3,195 @@
 use std::collections::{HashMap, HashSet};
 
 use super::breach::{Motive, shown};
-use super::values::{Comparison, Cover};
+use super::comparison::{Comparison, Cover};
+use super::pairing::{Pairing, digest_of_names};
 use crate::check::IssueKind;
-use crate::read::{Content, Tree};
-use crate::session::facts::{Facts, Meaning, digest};
+use crate::read::Tree;
+use crate::session::facts::{Facts, digest};
 use crate::shape::Segment;
 
-/// Past this many pairs of changed items, they are matched by their order alone.
-const MOST_PAIRS: usize = 10_000;
+/// How much of the old list a reply is meant to stand for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    /// It repeats a good item, so it is the list.
+    Whole,
+    /// It may be only the items that were at fault.
+    MayBePiece,
+}
 
-/// For each old item, the index of the new item that stands for it.
-type Heirs = Vec<Option<usize>>;
+/// The new list, indexed for the questions that are asked about each old item.
+struct NewList {
+    len: usize,
+    digests: HashSet<u64>,
+    /// How many items have each set of names.
+    namesakes: HashMap<u64, usize>,
+}
+
+impl NewList {
+    fn new(facts: Facts, items: &[Tree]) -> Self {
+        let mut namesakes = HashMap::new();
+        for names in items.iter().filter_map(|item| digest_of_names(facts, item)) {
+            *namesakes.entry(names).or_default() += 1;
+        }
+        Self {
+            len: items.len(),
+            digests: items.iter().map(digest).collect(),
+            namesakes,
+        }
+    }
+}
 
 impl Comparison<'_> {
     pub(super) fn items(&mut self, old: &Tree, new: &Tree, cover: Cover) {
-        let (olds, news) = (old.items(), new.items());
+        let olds = old.items();
         let is_faulty: Vec<bool> = (0..olds.len())
             .map(|index| self.within(Segment::Index(index), |this| this.holds_fault()))
             .collect();
-        let mut heirs = equal_items(olds, news);
-        let unchanged = heirs.clone();
-        match_by_likeness(self.facts, olds, news, &mut heirs);
-        match_in_order(news.len(), &mut heirs, |index| {
-            is_faulty[index] || cover == Cover::Enclosing
-        });
+        let mut pairing = Pairing::new(self.facts, olds, new.items());
+        pairing.pair_in_order(|index| is_faulty[index] || cover == Cover::Enclosing);
+        if new.items().len() >= olds.len() {
+            pairing.pair_in_order(|index| self.is_written_value(&olds[index]));
+        }
+        let is_good_and_kept = |index: usize| !is_faulty[index] && pairing.heir(index).is_some();
+        let extent = if (0..olds.len()).any(is_good_and_kept) {
+            Extent::Whole
+        } else {
+            Extent::MayBePiece
+        };
+        let new_list = NewList::new(self.facts, new.items());
 
-        // A reply that repeats a good item is the list. One that does not may be a piece of it.
-        let is_whole_list =
-            (0..olds.len()).any(|index| !is_faulty[index] && heirs[index].is_some());
         for (index, item) in olds.iter().enumerate() {
-            if unchanged[index].is_some()
-                || (heirs[index].is_none() && self.may_shorten(old, item, new))
-            {
-                continue;
+            if self.has_seen_enough() {
+                return;
             }
-            self.within(Segment::Index(index), |this| match heirs[index] {
-                Some(heir) => {
-                    this.compare(item, &news[heir], new, cover);
-                    this.refuse_copy(item, heir, news);
-                }
-                None if is_faulty[index] => this.withdrawn(item, is_whole_list),
-                None => this.dropped_item(item, if is_whole_list { cover } else { Cover::None }),
-            });
+            let place = Segment::Index(index);
+            if let Some(heir) = pairing.heir(index) {
+                self.within(place, |this| {
+                    this.compare(item, heir, new, cover);
+                    this.refuse_copy(item, heir, &new_list);
+                });
+            } else if !self.may_shorten(old, item, &new_list) {
+                self.within(place, |this| this.left_out(item, extent, cover));
+            }
         }
-        let taken: HashSet<_> = heirs.into_iter().flatten().collect();
-        for index in (0..news.len()).filter(|index| !taken.contains(index)) {
-            self.added_item(olds, news, index, cover);
-        }
+        self.added_items(olds, new.items(), pairing.free(), cover);
     }
 
-    /// Whether the list's own issue is a reason to leave `item` out of it.
-    fn may_shorten(&self, old: &Tree, item: &Tree, new: &Tree) -> bool {
-        let rules = old
+    /// Whether `item` is one value that the model chose or wrote itself, such as a tag.
+    fn is_written_value(&self, item: &Tree) -> bool {
+        !item.is_container() && !self.facts.may_have_said_any(item)
+    }
+
+    /// Whether the issue of the `list` itself is a reason to leave `item` out of it.
+    fn may_shorten(&self, list: &Tree, item: &Tree, new: &NewList) -> bool {
+        let rules = list
             .node
             .and_then(|id| self.facts.shape[id].rules.as_deref());
-        let kept = new.items().len();
+        let is_repeat = || new.digests.contains(&digest(item));
         self.faults().iter().any(|kind| match kind {
-            IssueKind::Duplicate => new
-                .items()
-                .iter()
-                .any(|other| digest(other) == digest(item)),
-            IssueKind::TooLong => rules.and_then(|rules| rules.max_len) == Some(kept),
-            IssueKind::Custom => kept > 0,
+            IssueKind::Duplicate => is_repeat(),
+            IssueKind::TooLong if self.is_written_value(item) => new.len > 0,
+            IssueKind::TooLong => rules.and_then(|rules| rules.max_len) == Some(new.len),
+            IssueKind::Custom if self.facts.has_only_said_figures(item) => is_repeat(),
+            IssueKind::Custom => new.len > 0,
             _ => false,
         })
     }
 
-    fn dropped_item(&mut self, item: &Tree, cover: Cover) {
-        if cover == Cover::None {
-            return self.breach(Motive::None, format!("the repair dropped {}", shown(item)));
-        }
-        self.dropped(item, cover);
-    }
-
-    /// The faulty `item` was left out, which is right if it never belonged.
-    fn withdrawn(&mut self, item: &Tree, is_whole_list: bool) {
-        let is_at_fault_itself = !self.faults().is_empty();
-        let motive = if self.holds_real_value(item) {
-            Motive::ToPassRule
-        } else if is_whole_list || is_at_fault_itself || self.is_unfounded(item) {
-            return;
+    fn left_out(&mut self, item: &Tree, extent: Extent, cover: Cover) {
+        if self.holds_real_value(item) {
+            self.report_dropped(Motive::ToPassRule, item);
+        } else if self.holds_fault() {
+            if !self.may_withdraw(item, extent) {
+                self.report_dropped(Motive::None, item);
+            }
+        } else if extent == Extent::Whole && cover == Cover::Enclosing {
+            self.dropped(item, cover);
         } else {
-            Motive::None
-        };
-        self.breach(motive, format!("the repair dropped {}", shown(item)));
+            self.report_dropped(Motive::None, item);
+        }
     }
 
     /// Whether an issue in `tree` is about a value that the source really has, so that leaving it out
     /// would hide that the source breaks a rule.
     fn holds_real_value(&mut self, tree: &Tree) -> bool {
-        if !self.holds_fault() {
+        if !self.holds_fault() || tree.is_null() {
             return false;
         }
-        match &tree.content {
-            _ if self.faults().contains(&IssueKind::Custom) => {
-                self.facts.has_only_said_figures(tree)
-            }
-            Content::Null => false,
-            Content::Object(members) => members.iter().any(|(key, value)| {
-                self.within(Segment::Key(key.clone()), |this| {
-                    this.holds_real_value(value)
-                })
-            }),
-            Content::List(items) => (items.iter().enumerate()).any(|(index, item)| {
-                self.within(Segment::Index(index), |this| this.holds_real_value(item))
-            }),
-            _ => !self.is_no_such_value(tree),
+        if self.has_fault(&[IssueKind::Custom]) {
+            return self.facts.has_only_said_figures(tree);
         }
+        if !tree.is_container() {
+            return !self.is_no_such_value(tree);
+        }
+        let mut steps = tree.steps();
+        steps.any(|(segment, child)| self.within(segment, |this| this.holds_real_value(child)))
     }
 
-    fn is_unfounded(&mut self, item: &Tree) -> bool {
-        let is_at_fault = |(key, _): &(String, Tree)| {
-            self.within(Segment::Key(key.clone()), |this| this.holds_fault())
-        };
-        item.members().iter().all(is_at_fault) || self.facts.is_unfounded(item, self.draft())
+    /// Whether the faulty `item` may never have belonged in the list.
+    fn may_withdraw(&mut self, item: &Tree, extent: Extent) -> bool {
+        if self.is_at_fault() {
+            return true;
+        }
+        let mut sound_members = Vec::new();
+        for (segment, child) in item.steps() {
+            if !self.within(segment, |this| this.holds_fault()) {
+                sound_members.push(child);
+            }
+        }
+        if self.is_named_by_source(item, &sound_members) {
+            return false;
+        }
+        extent == Extent::Whole
+            || sound_members.is_empty()
+            || self.facts.is_unfounded(item, self.draft)
+    }
+
+    /// Whether the source has every text of `item`, and the new value is short of a sound one.
+    fn is_named_by_source(&self, item: &Tree, sound_members: &[&Tree]) -> bool {
+        let facts = self.facts;
+        let mut sound_names = sound_members.iter().flat_map(|member| facts.names(member));
+        let is_lost = |name| self.tally.in_new(name) < self.tally.in_source(name);
+        facts.names(item).all(|name| facts.is_said(name)) && sound_names.any(is_lost)
     }
 
     /// Told that an item is not in the source, a model is apt to make it a second one of a real item.
-    fn refuse_copy(&mut self, old: &Tree, heir: usize, news: &[Tree]) {
-        let names = |item| self.facts.names(item).map(Meaning::of).collect::<Vec<_>>();
-        let new_names = names(&news[heir]);
-        if new_names.is_empty() || new_names == names(old) {
+    fn refuse_copy(&mut self, old: &Tree, heir: &Tree, new: &NewList) {
+        let Some(names) = digest_of_names(self.facts, heir) else {
+            return;
+        };
+        let copies = new.namesakes[&names];
+        if copies == 1 || digest_of_names(self.facts, old) == Some(names) {
             return;
         }
-        let copies = news.iter().filter(|item| names(item) == new_names).count();
-        if copies > 1
-            && self
-                .facts
-                .names(&news[heir])
-                .all(|name| self.facts.times_said(name) < copies)
-        {
-            self.breach(
-                Motive::None,
-                format!(
-                    "the repair turned {} into a copy of another item",
-                    shown(old)
-                ),
-            );
+        let is_said_for_each = |name| self.tally.in_source(name) >= copies;
+        if !self.facts.names(heir).any(is_said_for_each) {
+            let old = shown(old);
+            let message = format!("the repair turned {old} into a copy of another item");
+            self.breach(Motive::None, message);
         }
     }
 
-    fn added_item(&mut self, olds: &[Tree], news: &[Tree], index: usize, cover: Cover) {
+    /// The items of `news` at the indices `added` stand for no old ones.
+    fn added_items(&mut self, olds: &[Tree], news: &[Tree], added: Vec<usize>, mut cover: Cover) {
         let facts = self.facts;
-        let cover = if self.faults().contains(&IssueKind::TooShort) && !olds.is_empty() {
-            Cover::Enclosing
-        } else {
-            cover
-        };
-        let is_named_in_source = |item: &Tree| facts.names(item).any(|name| facts.is_said(name));
-        let is_made_up = cover == Cover::Enclosing
-            && facts.names(&news[index]).next().is_some()
-            && !is_named_in_source(&news[index])
-            && !olds.is_empty()
-            && olds.iter().all(is_named_in_source);
-        // No issue has a path past the end of the draft's list.
-        self.within(Segment::Index(index.max(olds.len())), |this| {
-            if is_made_up {
-                this.breach(
-                    Motive::ToPassRule,
-                    format!("the repair made up {}", shown(&news[index])),
-                );
-            } else {
-                this.added(&news[index], cover);
-            }
-        });
-    }
-}
-
-fn equal_items(olds: &[Tree], news: &[Tree]) -> Heirs {
-    let mut heirs = vec![None; olds.len()];
-    let mut free: HashMap<u64, Vec<usize>> = HashMap::new();
-    for (index, item) in news.iter().enumerate().rev() {
-        if olds.get(index) == Some(item) {
-            heirs[index] = Some(index);
-        } else {
-            free.entry(digest(item)).or_default().push(index);
+        if self.has_fault(&[IssueKind::TooShort]) && !olds.is_empty() {
+            cover = Cover::Enclosing;
         }
-    }
-    for (item, heir) in olds
-        .iter()
-        .zip(&mut heirs)
-        .filter(|(_, heir)| heir.is_none())
-    {
-        *heir = free.get_mut(&digest(item)).and_then(Vec::pop);
-    }
-    heirs
-}
-
-fn free_items(count: usize, heirs: &Heirs) -> Vec<usize> {
-    let taken: HashSet<_> = heirs.iter().flatten().collect();
-    (0..count).filter(|index| !taken.contains(index)).collect()
-}
-
-/// Matches the items that have the most in common first. Two that have names must share one.
-fn match_by_likeness(facts: Facts, olds: &[Tree], news: &[Tree], heirs: &mut Heirs) {
-    let orphans: Vec<_> = (0..olds.len())
-        .filter(|&index| heirs[index].is_none())
-        .collect();
-    let free = free_items(news.len(), heirs);
-    let pairs: Vec<(usize, usize)> = if orphans.len() * free.len() <= MOST_PAIRS {
-        orphans
-            .iter()
-            .flat_map(|&old| free.iter().map(move |&new| (old, new)))
-            .collect()
-    } else {
-        orphans.into_iter().zip(free).collect()
-    };
-    let mut scored: Vec<_> = pairs
-        .into_iter()
-        .filter_map(|(old, new)| Some((likeness(facts, &olds[old], &news[new])?, old, new)))
-        .collect();
-    scored.sort_by_key(|&(likeness, old, new)| (std::cmp::Reverse(likeness), old.abs_diff(new)));
-    let mut taken = HashSet::new();
-    for (_, old, new) in scored {
-        if heirs[old].is_none() && taken.insert(new) {
-            heirs[old] = Some(new);
-        }
-    }
-}
-
-/// How many names, and how many leaves, the two share. `None` if they cannot be the same item.
-fn likeness(facts: Facts, old: &Tree, new: &Tree) -> Option<(usize, usize)> {
-    let kept: HashSet<_> = new.leaves().map(Meaning::of).collect();
-    let is_kept = |leaf: &&Tree| kept.contains(&Meaning::of(leaf));
-    let names = facts.names(old).filter(is_kept).count();
-    let leaves = old.leaves().filter(is_kept).count();
-    let has_names = facts.names(old).next().is_some();
-    (names > 0 || (!has_names && leaves > 0)).then_some((names, leaves))
-}
-
-/// Gives each item that `may_be_replaced` the next new item that stands for no other.
-fn match_in_order(count: usize, heirs: &mut Heirs, may_be_replaced: impl Fn(usize) -> bool) {
-    let mut free = free_items(count, heirs).into_iter();
-    for (index, heir) in heirs.iter_mut().enumerate() {
-        if heir.is_none() && may_be_replaced(index) {
-            *heir = free.next();
+        let is_named = |item: &Tree| facts.names(item).any(|name| facts.is_said(name));
+        let must_be_named =
+            cover == Cover::Enclosing && !olds.is_empty() && olds.iter().all(is_named);
+        for index in added {
+            let item = &news[index];
+            let has_names = facts.names(item).next().is_some();
+            // No issue has a path past the end of the draft's list.
+            self.within(Segment::Index(index.max(olds.len())), |this| {
+                if must_be_named && has_names && !is_named(item) {
+                    this.report_made_up(Motive::ToPassRule, item);
+                } else {
+                    this.added(item, cover);
+                }
+            });
         }
     }
 }

@@ -5,9 +5,15 @@
 
 mod breach;
 mod broken;
+mod comparison;
+mod faults;
 mod items;
+mod members;
+mod pairing;
+mod tally;
+mod units;
 mod values;
 
 pub(super) use breach::{Breach, Motive};
-pub(super) use broken::{compare_with_broken, compare_with_prose};
-pub(super) use values::Comparison;
+pub(super) use broken::compare_with_unread;
+pub(super) use comparison::{Comparison, Sight};

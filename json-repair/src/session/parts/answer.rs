@@ -1,8 +1,12 @@
 //! Reads a reply to a question about parts as those parts, and puts them into the draft.
 
+use std::sync::Arc;
+
 use super::question::{NUMBERED_KEY, Part, Question, WayOut};
+use crate::check::Layer;
 use crate::read::{Conformity, Content, Reader, Tree};
-use crate::shape::{Kind, NodeId, Path, Segment, Shape};
+use crate::session::draft::Answer;
+use crate::shape::{Dialect, Kind, NodeId, Path, Segment, Shape};
 
 pub(in crate::session) enum Answered {
     /// The draft with the parts that were given.
@@ -17,11 +21,24 @@ pub(in crate::session) enum Answered {
 
 type Given<'q> = Vec<(&'q Part, Tree)>;
 
+/// A reply, with how it is to be read.
+#[derive(Clone, Copy)]
+struct Reading<'r> {
+    reply: &'r str,
+    dialect: Dialect,
+    reader: Reader,
+}
+
 impl Question<'_> {
     /// `asked` is [`Question::shape`] in the dialect of the request.
     pub fn answered_by(&self, reply: &str, asked: &Shape, reader: Reader) -> Answered {
+        let reading = Reading {
+            reply,
+            dialect: asked.dialect,
+            reader,
+        };
         let Some(span) = reader.untyped(asked, reply).answer else {
-            return self.answered_indirectly(reply, reader);
+            return self.answered_indirectly(reading);
         };
         let Some(mut tree) = Tree::of_answer(reply, span) else {
             return Answered::Unusable;
@@ -41,97 +58,88 @@ impl Question<'_> {
             };
         }
         // Our own keys are no data, although a map would take them for it.
-        if given
-            .iter()
-            .any(|(part, _)| !part.is_asked_by_name() && part.key().starts_with(NUMBERED_KEY))
-        {
+        if given.iter().any(|(part, _)| part.is_asked_by_number()) {
             return Answered::Unusable;
         }
-        self.answered_indirectly(reply, reader)
+        self.answered_indirectly(reading)
     }
 
     /// One question may be answered with the value alone, or with the record that holds it.
-    fn answered_indirectly(&self, reply: &str, reader: Reader) -> Answered {
+    fn answered_indirectly(&self, reading: Reading) -> Answered {
         let [part] = &self.parts[..] else {
             return Answered::Otherwise;
         };
-        let value = self
-            .lone_value(part, reply, reader)
-            .or_else(|| self.value_in_record(part, reply, reader));
-        match value {
+        let value = self.lone_value(part, reading);
+        match value.or_else(|| self.value_in_record(part, reading)) {
             Some(value) => self.merge(vec![(part, value)]),
             None => Answered::Otherwise,
         }
     }
 
-    /// The value of the node `id` that `reply` is, if it is a valid one.
-    fn read_as(&self, id: NodeId, reply: &str, reader: Reader) -> Option<Tree> {
-        let shape = self.shape.rooted_at(id);
-        let read = reader.untyped(&shape, reply);
-        let fits = read
+    /// The value of the node `id` that the reply is, if it has that shape.
+    fn read_as(&self, id: NodeId, reading: Reading) -> Option<Tree> {
+        let Reading {
+            reply,
+            dialect,
+            reader,
+        } = reading;
+        let shape = Arc::new(self.shape.rooted_at(id));
+        let asked = shape.lowered(dialect);
+        let read = reader.untyped(&asked, reply);
+        if read
             .result
-            .as_ref()
-            .err()
-            .is_none_or(|error| error.layer() == crate::check::Layer::Semantic);
-        let mut tree = Tree::of_answer(reply, read.answer.filter(|_| fits)?)?;
-        let is_object = matches!(tree.content, Content::Object(_));
-        tree.conform(self.shape, id, reader);
+            .is_err_and(|error| error.layer() != Layer::Semantic)
+        {
+            return None;
+        }
+        let span = read.answer?;
+        let is_object = reply[span.clone()].starts_with('{');
+        let Answer { tree, conformity } = Answer::new(reply, span, &asked, &shape, reader)?;
         // A list of one may be the whole of the draft's list, with the other items withdrawn.
-        (is_object || !tree.is_container()).then_some(tree)
+        let is_one_value = is_object || !tree.is_container();
+        (is_one_value && conformity == Conformity::Full).then_some(tree)
     }
 
     /// Any text at all would fit a text, so a bare one is never taken.
-    fn lone_value(&self, part: &Part, reply: &str, reader: Reader) -> Option<Tree> {
-        if reader.value::<()>(reply).is_ok() {
+    fn lone_value(&self, part: &Part, reading: Reading) -> Option<Tree> {
+        if reading.reader.value::<()>(reading.reply).is_ok() {
             return Some(Content::Null.into());
         }
         let node = self.shape.present(part.node);
         let is_scalar = node.is_choice()
             || matches!(
                 node.kind,
-                Kind::Bool | Kind::Integer { .. } | Kind::Float { .. }
+                Kind::Bool | Kind::Integer { .. } | Kind::Float { .. } | Kind::Decimal { .. }
             );
-        if is_scalar && !reply.contains(['[', '{']) {
-            return self.read_as(part.node, reply, reader);
-        }
-        let record = self.read_as(part.node, reply, reader)?;
-        self.is_no_whole_value(&record).then_some(record)
+        let value = self.read_as(part.node, reading)?;
+        let is_lone_scalar = is_scalar && !reading.reply.contains(['[', '{']);
+        (is_lone_scalar || self.is_no_whole_value(&value)).then_some(value)
     }
 
     /// The part in a new copy of its record, whose other members show that it is the same one.
-    fn value_in_record(&self, part: &Part, reply: &str, reader: Reader) -> Option<Tree> {
+    fn value_in_record(&self, part: &Part, reading: Reading) -> Option<Tree> {
         let [outer @ .., Segment::Key(key)] = part.path.segments() else {
             return None;
         };
         let old = self.draft.get(outer).filter(|_| !outer.is_empty())?;
-        let new = self.read_as(old.node?, reply, reader)?;
-        let others = || {
-            new.members()
-                .iter()
-                .filter(|(name, value)| name != key && !value.is_null())
-        };
-        let is_same_record = others().next().is_some()
-            && others().all(|(name, value)| old.member(name) == Some(value));
-        new.member(key)
-            .filter(|_| is_same_record && self.is_no_whole_value(&new))
-            .cloned()
+        let new = self.read_as(old.node?, reading)?;
+        if !is_same_record(old, &new, key) || !self.is_no_whole_value(&new) {
+            return None;
+        }
+        new.member(key).cloned()
     }
 
     /// Whether `record` is an object of fields that cannot be meant as the root.
     fn is_no_whole_value(&self, record: &Tree) -> bool {
-        let is_struct = record
-            .node
-            .is_some_and(|id| matches!(self.shape[id].kind, Kind::Object(_)));
-        let root = self.draft.node.map(|id| &self.shape[id].kind);
-        is_struct
-            && match root {
-                Some(Kind::List { .. }) => !record.members().is_empty(),
-                Some(Kind::Object(root)) => record
-                    .members()
-                    .iter()
-                    .any(|(key, _)| root.find(key).is_none()),
-                _ => false,
+        let kind = |tree: &Tree| Some(&self.shape[tree.node?].kind);
+        let mut keys = record.members().iter().map(|(key, _)| key);
+        match (kind(record), kind(self.draft)) {
+            (Some(Kind::Object(_)), Some(Kind::List { .. })) => keys.next().is_some(),
+            (Some(Kind::Object(_)), Some(Kind::Object(root))) => {
+                keys.any(|key| root.find(key).is_none())
             }
+            _ => false,
+        }
     }
 
     fn merge(&self, given: Given) -> Answered {
@@ -167,6 +175,19 @@ impl Part {
     fn key(&self) -> &str {
         self.key.wire()
     }
+
+    fn is_asked_by_number(&self) -> bool {
+        !self.is_asked_by_name() && self.key().starts_with(NUMBERED_KEY)
+    }
+}
+
+/// Whether `new` has members beside `asked`, and all of them are as in `old`.
+fn is_same_record(old: &Tree, new: &Tree, asked: &str) -> bool {
+    let members = new.members().iter();
+    let mut others = members
+        .filter(|(key, value)| key != asked && !value.is_null())
+        .peekable();
+    others.peek().is_some() && others.all(|(key, value)| old.member(key) == Some(value))
 }
 
 /// A path as something to sort by, with a path after those that it starts with.

@@ -59,19 +59,7 @@ impl<'a> Question<'a> {
         if error.unlisted() > 0 {
             return None;
         }
-        let contains = |outer: &Path, inner: &Path| inner.segments().starts_with(outer.segments());
-        let mut parts: Vec<Part> = Vec::new();
-        for issue in error.issues() {
-            if parts.iter().any(|part| contains(&part.path, issue.path())) {
-                continue;
-            }
-            let part = part_at(facts.shape, draft, issue.path())?;
-            parts.retain(|inner| !contains(&part.path, &inner.path));
-            parts.push(part);
-            if parts.len() > MOST_PARTS {
-                return None;
-            }
-        }
+        let mut parts = faulty_parts(facts.shape, draft, error.issues())?;
         let is_at_top = |part: &&Part| {
             part.path.segments().len() == 1 && draft.get(part.path.segments()).is_some()
         };
@@ -134,6 +122,24 @@ impl<'a> Question<'a> {
     }
 }
 
+/// The smallest parts that hold the `issues`, with none inside another. `None` if they are too many.
+fn faulty_parts(shape: &Shape, draft: &Tree, issues: &[Issue]) -> Option<Vec<Part>> {
+    let contains = |outer: &Path, inner: &Path| inner.segments().starts_with(outer.segments());
+    let mut parts: Vec<Part> = Vec::new();
+    for issue in issues {
+        if parts.iter().any(|part| contains(&part.path, issue.path())) {
+            continue;
+        }
+        let part = part_at(shape, draft, issue.path())?;
+        parts.retain(|inner| !contains(&part.path, &inner.path));
+        parts.push(part);
+        if parts.len() > MOST_PARTS {
+            return None;
+        }
+    }
+    (!parts.is_empty()).then_some(parts)
+}
+
 fn key_for(parts: &[Part], index: usize) -> Name {
     let has_name = |part: &&Part, name: &Name| {
         part.field
@@ -154,16 +160,16 @@ fn item_in_doubt(facts: Facts, draft: &Tree, part: &Part, issues: &[Issue]) -> O
         .rposition(|segment| matches!(segment, Segment::Index(_)))?;
     let list = draft.get(&segments[..last_index])?;
     let item = draft.get(&segments[..=last_index])?;
-    let is_list = list
-        .node
-        .is_some_and(|id| matches!(facts.shape[id].kind, Kind::List { .. }));
+    let is_list = matches!(facts.kind(list), Some(Kind::List { .. }));
+    if !is_list || part.way_out != WayOut::Decline {
+        return None;
+    }
     let is_misquoted = issues
         .iter()
         .any(|issue| *issue.path() == part.path && issue.kind() == IssueKind::NotInSource);
     let is_nothing_else = item.children().count() == 1 && is_misquoted;
     let is_in_doubt = is_nothing_else || facts.is_unfounded(item, draft);
-    (is_list && part.way_out == WayOut::Decline && is_in_doubt)
-        .then(|| segments[..=last_index].iter().cloned().collect())
+    is_in_doubt.then(|| segments[..=last_index].iter().cloned().collect())
 }
 
 /// The part at `path`, or else the smallest one that holds it. `None` if that is the whole.
@@ -184,73 +190,92 @@ fn part_at(shape: &Shape, draft: &Tree, path: &Path) -> Option<Part> {
 
 /// The child of `parent` that `path` ends with.
 fn child(shape: &Shape, parent: &Tree, path: &[Segment]) -> Option<Part> {
-    let path: Path = path.iter().cloned().collect();
-    let part = |node: NodeId, can_be_left_out: bool| {
-        let way_out = match shape[node].kind {
-            Kind::Option(..) | Kind::Null | Kind::Any => WayOut::Null,
-            _ if can_be_left_out => WayOut::Remove(path.clone()),
-            _ => WayOut::Decline,
-        };
-        Part {
-            path: path.clone(),
-            key: Name::new(""),
-            way_out,
-            node,
-            field: None,
-            notes: Notes::NONE,
-        }
-    };
     let kind = &shape[parent.node?].kind;
-    let key = match (path.segments().last()?, &parent.content, kind) {
-        (Segment::Index(index), Content::List(items), _) if *index >= items.len() => return None,
-        (Segment::Index(_), Content::List(_), Kind::List { item, .. }) => {
-            return Some(part(*item, true));
+    let slot = match (path.last()?, &parent.content) {
+        (Segment::Index(index), Content::List(items)) if *index < items.len() => {
+            Slot::of_item(kind, *index)?
         }
-        (Segment::Index(index), Content::List(_), Kind::Tuple { items, .. }) => {
-            return Some(part(*items.get(*index)?, false));
+        (Segment::Key(key), Content::Object(members)) if !is_repeated(members, key) => {
+            Slot::of_member(shape, kind, key)?
         }
-        (Segment::Key(key), Content::Object(_), _) => key,
         _ => return None,
     };
-    // A key that comes twice has no one place.
-    if parent
-        .members()
-        .iter()
-        .filter(|(written, _)| written == key)
-        .count()
-        > 1
-    {
-        return None;
-    }
-    // With rules on a map's keys, the fault may be the key rather than its value.
-    let is_any_text = |key: NodeId| {
-        matches!(
-            &shape[key],
-            Node {
-                kind: Kind::Text(None),
-                rules: None,
-                ..
-            }
-        )
+    let path: Path = path.iter().cloned().collect();
+    let way_out = match shape[slot.node].kind {
+        Kind::Option(..) | Kind::Null | Kind::Any => WayOut::Null,
+        _ if slot.absent == Absent::Missing => WayOut::Decline,
+        _ => WayOut::Remove(path.clone()),
     };
-    match kind {
-        Kind::Object(object) => match (
-            object.fields.iter().find(|field| field.name.wire() == key),
-            object.rest,
-        ) {
-            (Some(field), _) => Some(Part {
-                field: Some(field.name.clone()),
-                notes: field.notes.clone(),
-                ..part(field.node, field.absent != Absent::Missing)
-            }),
-            (None, Rest::Kept { key, value }) if is_any_text(key) => Some(part(value, true)),
-            (None, _) => None,
-        },
-        Kind::External { variants, .. } => Some(part(
-            variants[find_variant(variants, key)?.index()].body?,
-            false,
-        )),
-        Kind::Map { key, value, .. } if is_any_text(*key) => Some(part(*value, true)),
-        _ => None,
+    Some(Part {
+        path,
+        key: Name::new(""),
+        way_out,
+        node: slot.node,
+        field: slot.field.map(|field| field.name.clone()),
+        notes: slot.field.map_or(Notes::NONE, |field| field.notes.clone()),
+    })
+}
+
+/// A key that comes twice has no one place.
+fn is_repeated(members: &[(String, Tree)], key: &str) -> bool {
+    members.iter().filter(|(known, _)| known == key).count() > 1
+}
+
+/// What a type has for one item or member.
+struct Slot<'s> {
+    node: NodeId,
+    absent: Absent,
+    field: Option<&'s Field>,
+}
+
+impl<'s> Slot<'s> {
+    fn needed(node: NodeId) -> Self {
+        Self {
+            node,
+            absent: Absent::Missing,
+            field: None,
+        }
+    }
+
+    fn removable(node: NodeId) -> Self {
+        Self {
+            node,
+            absent: Absent::Default,
+            field: None,
+        }
+    }
+
+    fn of_item(list: &Kind, index: usize) -> Option<Self> {
+        match list {
+            Kind::List { item, .. } => Some(Self::removable(*item)),
+            Kind::Tuple { items, .. } => Some(Self::needed(*items.get(index)?)),
+            _ => None,
+        }
+    }
+
+    fn of_member(shape: &Shape, object: &'s Kind, name: &str) -> Option<Self> {
+        match object {
+            Kind::Object(object) => match (object.field(name), object.rest) {
+                (Some(field), _) => Some(Self {
+                    node: field.node,
+                    absent: field.absent,
+                    field: Some(field),
+                }),
+                (None, Rest::Kept { key, value }) => Self::of_entry(&shape[key], value),
+                (None, _) => None,
+            },
+            Kind::External { variants, .. } => {
+                let variant = &variants[find_variant(variants, name)?.index()];
+                Some(Self::needed(variant.body?))
+            }
+            Kind::Map { key, value, .. } => Self::of_entry(&shape[*key], *value),
+            _ => None,
+        }
+    }
+
+    /// With rules on a map's keys, the fault may be the key rather than its value.
+    fn of_entry(key: &Node, value: NodeId) -> Option<Self> {
+        let is_any_text = matches!(key.kind, Kind::Text(None)) && key.rules.is_none();
+        is_any_text.then(|| Self::removable(value))
     }
 }
