@@ -239,6 +239,17 @@ fn list_of(items: impl Iterator<Item = Value>) -> String {
 }
 
 #[tokio::test]
+async fn one_made_up_item_among_real_ones_is_no_reason_to_ask() {
+    let order = |item, quantity, price| json!({"item": item, "quantity": quantity, "price": price});
+    let list = list_of([order("tea", 2, 3), order("pie", 4, 5), order("bun", 0, 0)].into_iter());
+    let text = "2 tea at 3, and 4 pie at 5";
+    assert_eq!(
+        calls::<Vec<Order>>(text, sure(&list), |client| client).await,
+        1
+    );
+}
+
+#[tokio::test]
 async fn a_list_of_made_up_items_is_stopped_and_comes_out_empty() {
     let endless = list_of((1..200).map(|n| json!({"item": "apple", "quantity": n, "price": n})));
     let model = Scripted::new().cut_off(endless).then(leaning(0.01));

@@ -78,6 +78,8 @@ struct Support {
     said: usize,
     /// The needed names and numbers that the source lacks.
     unsaid_copies: usize,
+    /// How many more numbers the source has than it lacks.
+    surplus_of_said_numbers: isize,
     lacks_a_needed_date: bool,
     has_short_text: bool,
     /// A sentence that the source lacks shows a type that is written rather than copied.
@@ -94,7 +96,10 @@ pub(super) fn looks_made_up(facts: Facts, records: &[Tree]) -> bool {
         support.add(facts, record, true);
     }
     let is_weak = support.said * 4 < support.values * 3;
-    let has_made_up_copies = support.unsaid_copies >= 2 && support.has_short_text;
+    // Where most numbers are real, the text has the value and only a part of it is made up.
+    let has_made_up_copies = support.unsaid_copies >= 2
+        && support.has_short_text
+        && support.surplus_of_said_numbers <= 0;
     let is_hollow =
         support.optional >= 2 && support.nones == support.optional && !support.has_own_sentence;
     is_weak && (has_made_up_copies || support.lacks_a_needed_date || is_hollow)
@@ -141,6 +146,9 @@ impl Support {
         let is_said = facts.is_said(leaf);
         self.values += 1;
         self.said += usize::from(is_said);
+        if facts.wants_number(leaf) {
+            self.surplus_of_said_numbers += if is_said { 1 } else { -1 };
+        }
         let looks_copied = match &leaf.content {
             Content::Text(text) if !facts.wants_number(leaf) => {
                 self.has_own_sentence |= is_prose(leaf) && !is_said;
