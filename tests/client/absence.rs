@@ -319,3 +319,38 @@ async fn a_small_model_is_not_shown_choices_that_the_text_never_names() {
     assert_eq!(shirt.brand.as_deref(), Some("Unknown"));
     assert!(prompt(&model, 1).contains("blue"));
 }
+
+#[tokio::test]
+async fn a_null_means_nothing_only_where_it_is_the_whole_answer() {
+    let alone = [
+        "null",
+        "```json\nnull\n```",
+        "<think>Perhaps {\"item\": \"apple\"}? No.</think>null",
+    ];
+    for reply in alone {
+        let client = Scripted::new().reply(reply).client().max_repairs(0);
+        let error = Order::extract(&client, UNRELATED).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::NotFound, "{reply}");
+    }
+    let beside = [
+        format!("null\n\n{MADE_UP}"),
+        format!("{MADE_UP}\n\nnull"),
+        "null\n\n{\"item\": \"apple\"}".to_owned(),
+        "null\n\n{\"item\": \"apple\", ".to_owned(),
+    ];
+    for reply in beside {
+        let client = Scripted::new()
+            .reply(&reply)
+            .reply(&reply)
+            .client()
+            .max_repairs(0);
+        let source = "5 apples at 1.5";
+        let kind = Order::extract(&client, source)
+            .await
+            .err()
+            .map(|error| error.kind());
+        assert_ne!(kind, Some(ErrorKind::NotFound), "{reply}");
+        let optional = Option::<Order>::extract(&client, source).await;
+        assert!(!matches!(optional, Ok(None)), "{reply}");
+    }
+}

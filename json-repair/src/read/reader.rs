@@ -10,7 +10,7 @@ use super::align::Settings;
 use super::explain::Limits;
 use super::fix::{self, Fix};
 use super::pipeline::Pipeline;
-use crate::check::{ParseError, Witness};
+use crate::check::{IssueKind, ParseError, Witness};
 use crate::shape::shaped::Shaped;
 use crate::shape::validation::{Finding, findings};
 use crate::shape::{DateOrder, Shape, shape_of};
@@ -129,6 +129,22 @@ impl Reader {
     /// Checks a reply against a shape that no Rust type stands behind.
     pub(crate) fn untyped(&self, shape: &Shape, reply: &str) -> Assessment<IgnoredAny> {
         self.untyped_with_source(shape, reply, None)
+    }
+
+    /// Where `reply` has a `null` that is all its answer. An object or a list beside it, of any shape,
+    /// may be the answer instead.
+    pub(crate) fn lone_null(&self, reply: &str) -> Option<Range<usize>> {
+        let null = self.untyped(shape_of::<()>(), reply);
+        let span = null.answer.filter(|_| null.result.is_ok())?;
+        let any = self.untyped(shape_of::<serde_json::Value>(), reply);
+        let has_rival = match any.result {
+            Ok(_) => any.answer.as_ref() != Some(&span),
+            Err(error) => error
+                .issues()
+                .iter()
+                .any(|issue| issue.kind() != IssueKind::NoAnswer),
+        };
+        (!has_rival).then_some(span)
     }
 
     pub(crate) fn untyped_with_source(

@@ -12,7 +12,7 @@ use super::{guidance, target};
 use crate::check::{IssueKind, Layer, ParseError};
 use crate::model::{Finish, ModeSupport, Strength};
 use crate::read::{Conformity, Content, FixKind, Tree};
-use crate::shape::{NO_CHOICE, NoneAs, Path, Shape, shape_of};
+use crate::shape::{NO_CHOICE, NoneAs, Path, Shape};
 
 pub(super) enum Judgement {
     /// It gave the value, which is at this place in its text or in the merged one.
@@ -156,7 +156,7 @@ impl Judge<'_, '_> {
         let context = self.context;
         let span = self.assess(asked, None);
         let span = span.or_else(|| self.rewritten_answer());
-        let Some(span) = span.or_else(|| self.lone_null()) else {
+        let Some(span) = span.or_else(|| context.reader.lone_null(&self.attempt.reply)) else {
             return self.unread();
         };
         let is_valid = self.attempt.error.is_none();
@@ -199,15 +199,6 @@ impl Judge<'_, '_> {
             Some(breach) => self.refuse(vec![breach]),
             None => Judgement::Unusable,
         }
-    }
-
-    /// Where the reply has a `null` that is all its answer.
-    fn lone_null(&self) -> Option<Range<usize>> {
-        let read = self
-            .context
-            .reader
-            .untyped(shape_of::<()>(), &self.attempt.reply);
-        read.answer.filter(|_| read.result.is_ok())
     }
 
     /// Whether the reader made a list of a lone object, where the draft has several items.

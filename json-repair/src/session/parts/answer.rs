@@ -102,7 +102,7 @@ impl Question<'_> {
 
     /// Any text at all would fit a text, so a bare one is never taken.
     fn lone_value(&self, part: &Part, reading: Reading) -> Option<Tree> {
-        if reading.reader.value::<()>(reading.reply).is_ok() {
+        if reading.reader.lone_null(reading.reply).is_some() {
             return Some(Content::Null.into());
         }
         let node = self.shape.present(part.node);
