@@ -608,3 +608,51 @@ async fn digits_and_dates_come_through_the_merge_unchanged() {
     assert_eq!((ledger.id, ledger.total.to_string().as_str()), (id, total));
     assert_eq!(ledger.due.to_string(), "2017-12-04");
 }
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct Sale {
+    number: String,
+    item: String,
+    price: u32,
+    paid: bool,
+}
+
+fn sale(number: u8, paid: bool) -> Value {
+    json!({"number": format!("PO{number}"), "item": "desk", "price": 90, "paid": paid})
+}
+
+#[tokio::test]
+async fn a_small_model_is_shown_wide_records_one_section_at_a_time() {
+    let mail = |number| {
+        format!("Dear Sir,\r\n\r\nOrder PO{number} is for a desk at 90, and has been paid in full.")
+    };
+    let model = Scripted::new()
+        .reply(json!([sale(1, true)]).to_string())
+        .reply(json!([sale(2, true)]).to_string());
+    let text = format!("\u{feff}{}\r\n\r\n\r\n{}", mail(1), mail(2));
+    let sales = Vec::<Sale>::extract(&Client::new(Small(model.clone())), text)
+        .in_chunks()
+        .await
+        .unwrap();
+    assert_eq!(
+        (
+            sales[1].number.as_str(),
+            sales[1].item.as_str(),
+            sales[1].price
+        ),
+        ("PO2", "desk", 90)
+    );
+    assert_eq!(shown(&model.requests()[1]), mail(2));
+}
+
+#[tokio::test]
+async fn a_second_item_from_the_very_same_words_is_put_to_the_model() {
+    let model = Scripted::new()
+        .reply(json!([sale(1, true), sale(1, false)]).to_string())
+        .reply(r#"{"1": false}"#);
+    let sales = Vec::<Sale>::extract(&model.client(), "PO1: a desk at 90, paid.")
+        .in_chunks()
+        .await
+        .unwrap();
+    assert_eq!((sales.len(), sales[0].paid), (1, true));
+}

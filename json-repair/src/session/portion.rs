@@ -99,3 +99,13 @@ impl<'p> Owners<'p> {
         (0..=segments.len()).find_map(|len| self.0.get(&segments[..len]).copied())
     }
 }
+
+/// Whether the type is a list of records with several fields. A small model that is shown several of
+/// those at once mixes them up.
+pub(crate) fn has_wide_items(shape: &Shape) -> bool {
+    const FEWEST_FIELDS: usize = 3;
+    let Kind::List { item, .. } = shape[core_of(shape, shape.root)].kind else {
+        return false;
+    };
+    matches!(&shape[core_of(shape, item)].kind, Kind::Object(object) if object.fields.len() >= FEWEST_FIELDS)
+}

@@ -17,4 +17,4 @@ pub use attachment::Attachment;
 pub use message::{Message, Role};
 pub(crate) use search::Source;
 #[cfg(feature = "chunks")]
-pub(crate) use split::{has_blank_line, lead_in, split, surroundings};
+pub(crate) use split::{has_blank_line, lead_in, sections, split, starts_section, surroundings};

@@ -37,9 +37,35 @@ pub(crate) fn split(text: &str, within: Range<usize>, most_bytes: usize) -> Vec<
 /// Enough to tell what sort of boundary a chunk of the greatest size would end at.
 const LOOK_AHEAD: usize = 64;
 
+/// Two blank lines end a section.
+const SECTION_BREAKS: [&str; 2] = ["\n\n\n", "\n\r\n\r\n"];
+
+/// The sections of `text` from `start` on. A very short one is a heading, and goes with the next.
+pub(crate) fn sections(text: &str, mut start: usize) -> Vec<Range<usize>> {
+    const LONGEST_HEADING: usize = 60;
+    let mut sections = Vec::new();
+    for at in memchr::memchr_iter(b'\n', text.as_bytes()) {
+        let is_break = SECTION_BREAKS
+            .iter()
+            .any(|mark| text[at..].starts_with(mark));
+        if is_break && at > start + LONGEST_HEADING {
+            sections.push(start..at);
+            start = at;
+        }
+    }
+    sections.push(start..text.len());
+    sections
+}
+
+/// Whether a section starts at `at`.
+pub(crate) fn starts_section(text: &str, at: usize) -> bool {
+    let space = &text[text[..at].trim_end().len()..at];
+    SECTION_BREAKS.iter().any(|mark| space.contains(mark))
+}
+
 /// Marks that a piece of text starts after, the strongest first.
 const BOUNDARIES: [&[&str]; 5] = [
-    &["\n\n\n", "\n\r\n\r\n"],
+    &SECTION_BREAKS,
     &["\n\n", "\n\r\n"],
     &["\n"],
     &[". ", "! ", "? ", "。", "！", "？"],

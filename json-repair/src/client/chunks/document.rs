@@ -13,11 +13,11 @@ use crate::client::limits::{Budget, Limits, Pace};
 use crate::model::{ErrorKind, ModelError, Strength};
 use crate::session::chunks::{
     Check, Claim, Dispute, Doubt, Harvest, Ruling, assemble, check_part, check_untyped,
-    chunk_shape, has_list_root,
+    chunk_shape, has_list_root, has_wide_items,
 };
 use crate::session::{Error, Example, Machine, Report, Scope, Task};
 use crate::shape::Shape;
-use crate::source::{lead_in, split};
+use crate::source::{lead_in, sections, split, starts_section};
 
 /// A chunk overlaps the one before by up to its size divided by this.
 const OVERLAP_DIVISOR: usize = 8;
@@ -59,6 +59,8 @@ pub(super) struct Document {
     pub client: Client,
     pub concurrency: usize,
     chunk_bytes: usize,
+    /// No chunk reaches from one section into another.
+    keeps_sections_apart: bool,
     examples: Vec<Example>,
     limits: Arc<Limits>,
     check: Check,
@@ -119,6 +121,9 @@ impl Document {
             client,
             concurrency: plan.concurrency,
             chunk_bytes: chunk_bytes.max(LEAST_CHUNK_BYTES),
+            keeps_sections_apart: strength == Strength::MayBeSmall
+                && plan.chunk_bytes.is_none()
+                && has_wide_items(shape),
             examples: input.examples.clone(),
             limits: Arc::new(limits),
             check,
@@ -129,7 +134,14 @@ impl Document {
 
     /// The document's chunks, without their overlaps.
     pub fn chunks(&self) -> Vec<Range<usize>> {
-        split(&self.text, self.start()..self.text.len(), self.chunk_bytes)
+        let chunks_of = |range| split(&self.text, range, self.chunk_bytes);
+        if !self.keeps_sections_apart {
+            return chunks_of(self.start()..self.text.len());
+        }
+        sections(&self.text, self.start())
+            .into_iter()
+            .flat_map(chunks_of)
+            .collect()
     }
 
     /// Where the text starts, after any byte order mark.
@@ -175,7 +187,11 @@ impl Document {
         size: usize,
         is_divisible: bool,
     ) -> Visit {
-        let start = lead_in(&self.text, core.start, size / OVERLAP_DIVISOR);
+        let start = if self.keeps_sections_apart && starts_section(&self.text, core.start) {
+            core.start
+        } else {
+            lead_in(&self.text, core.start, size / OVERLAP_DIVISOR)
+        };
         let visit = self.read(Task::Chunk, start..core.end, is_divisible).await;
         let has_overlap = !self.text[start..core.start].trim().is_empty();
         if !visit.has_only_items_without_evidence() || !has_overlap || visit.failure.is_some() {

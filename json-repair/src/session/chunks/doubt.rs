@@ -28,7 +28,9 @@ impl Doubt {
             let claim = &claims[*index];
             match claim.footing {
                 _ if !claim.is_item() => false,
-                Footing::Said => false,
+                Footing::Said => claims[..*index]
+                    .iter()
+                    .any(|earlier| is_variation(claim, earlier)),
                 Footing::Judged => claim.lacks_evidence() && copied_lists.contains(claim.slot()),
                 Footing::Unfounded => true,
             }
@@ -76,4 +78,13 @@ impl Doubt {
         }
         harvest.set_aside[first_withdrawn..].reverse();
     }
+}
+
+/// Whether `claim` is made of all the same places as `earlier`, so that only its judgements are its own.
+fn is_variation(claim: &Claim, earlier: &Claim) -> bool {
+    const FEWEST_PLACES: usize = 3;
+    claim.places().eq(earlier.places())
+        && claim.places().count() >= FEWEST_PLACES
+        && claim.slot() == earlier.slot()
+        && !claim.agrees_with(earlier)
 }

@@ -9,6 +9,7 @@ mod prompt;
 mod relax;
 mod seam;
 
+pub(crate) use super::portion::has_wide_items;
 pub(crate) use assemble::{Assembly, assemble};
 pub(crate) use claim::{Claim, Harvest, read_checked};
 pub(crate) use dispute::{Dispute, Ruling, weigh};

@@ -32,8 +32,7 @@ impl Machine {
         Some(composer.about_presence(text, target::record(&self.shape)?))
     }
 
-    /// Whether the question could still be put. Instructions may ask for a value to be written, and
-    /// a chunk has a question of its own about each item.
+    /// Whether the question could still be put. Instructions may ask for a value to be written.
     fn may_inquire(&self, support: ModeSupport) -> bool {
         let settings = &self.state.settings;
         support.strength == Strength::MayBeSmall
@@ -42,7 +41,16 @@ impl Machine {
             && settings.token_probabilities != Some(false)
             && self.context().facts().can_search()
             && target::record(&self.shape).is_some()
-            && self.state.input.scope == Scope::Whole
+            && self.asks_for_whole_records()
+    }
+
+    /// A chunk may have a few fields of a struct without being about one.
+    fn asks_for_whole_records(&self) -> bool {
+        match self.state.input.scope {
+            Scope::Whole => true,
+            Scope::Chunk { .. } => matches!(self.shape[self.shape.root].kind, Kind::List { .. }),
+            Scope::Question(_) => false,
+        }
     }
 
     /// Puts the question next if the last reply looks made up. Without probabilities, its answer
