@@ -354,3 +354,33 @@ async fn a_null_means_nothing_only_where_it_is_the_whole_answer() {
         assert!(!matches!(optional, Ok(None)), "{reply}");
     }
 }
+
+#[tokio::test]
+async fn names_that_share_only_short_words_with_the_text_are_asked_about() {
+    #[derive(Deserialize, LlmOutput)]
+    #[allow(dead_code)]
+    struct Place {
+        name: String,
+        near: Option<String>,
+    }
+    let same = |client| client;
+    for name in ["The Corner", "The Coffee Bean & Tea Leaf"] {
+        let place = json!({"name": name, "near": "The Old Mill"}).to_string();
+        assert_eq!(calls::<Place>(UNRELATED, sure(&place), same).await, 2);
+        let text = format!("We met at {name}.");
+        assert_eq!(calls::<Place>(&text, sure(&place), same).await, 1);
+    }
+}
+
+#[tokio::test]
+async fn the_last_call_is_kept_for_a_repair() {
+    let faulty = r#"{"item":"apple","quantity":"many","price":1.5,"x":0}"#;
+    let model = Scripted::new()
+        .then(sure(faulty))
+        .then(leaning(0.3))
+        .then(sure(r#"{"quantity":5}"#));
+    let outcome = Order::extract(&small(&model).max_repairs(2), UNRELATED).await;
+    assert_eq!(model.requests().len(), 3, "{outcome:?}");
+    assert!(prompt(&model, 2).contains("quantity"), "{outcome:?}");
+    assert!(prompt(&model, 2).contains("many"), "{outcome:?}");
+}

@@ -78,6 +78,8 @@ struct Support {
     said: usize,
     /// The needed names and numbers that the source lacks.
     unsaid_copies: usize,
+    /// The names that the source lacks, whether they are needed or not.
+    unsaid_names: usize,
     /// How many more numbers the source has than it lacks.
     surplus_of_said_numbers: isize,
     lacks_a_needed_date: bool,
@@ -102,7 +104,12 @@ pub(super) fn looks_made_up(facts: Facts, records: &[Tree]) -> bool {
         && support.surplus_of_said_numbers <= 0;
     let is_hollow =
         support.optional >= 2 && support.nones == support.optional && !support.has_own_sentence;
-    is_weak && (has_made_up_copies || support.lacks_a_needed_date || is_hollow)
+    let has_only_made_up_names = support.said == 0 && support.unsaid_names >= 2;
+    is_weak
+        && (has_made_up_copies
+            || has_only_made_up_names
+            || support.lacks_a_needed_date
+            || is_hollow)
 }
 
 impl Support {
@@ -153,7 +160,9 @@ impl Support {
             Content::Text(text) if !facts.wants_number(leaf) => {
                 self.has_own_sentence |= is_prose(leaf) && !is_said;
                 self.has_short_text |= !is_prose(leaf);
-                is_name(text) && !facts.mentions(text)
+                let is_unsaid_name = !is_said && is_name(text) && !has_a_word_of(facts, text);
+                self.unsaid_names += usize::from(is_unsaid_name);
+                is_unsaid_name
             }
             // A number between two bounds is a score.
             _ => node
@@ -164,7 +173,22 @@ impl Support {
     }
 }
 
-/// Whether `text` is like a name or a code rather than like a label.
+/// Whether the source has a word of `name`. Short words, such as "the", are in any text, so they count
+/// only in a name that has no others.
+fn has_a_word_of(facts: Facts, name: &str) -> bool {
+    let words = folded_words(name).map(|(word, _)| word);
+    let long_words: Vec<_> = words.filter(|word| word.chars().count() > 3).collect();
+    if long_words.is_empty() {
+        return facts.mentions(name);
+    }
+    long_words.iter().any(|word| facts.mentions(word))
+}
+
+/// Whether `text` is like a name or a code rather than like a label or a sentence.
 pub(super) fn is_name(text: &str) -> bool {
-    folded_words(text).count() <= 4 && !text.starts_with(char::is_lowercase)
+    let is_lowercase = |word: &str| word.starts_with(char::is_lowercase);
+    let is_short = folded_words(text).count() <= 4;
+    let is_capitalised =
+        text.contains(char::is_uppercase) && !text.split_whitespace().any(is_lowercase);
+    !is_lowercase(text) && (is_short || is_capitalised)
 }
