@@ -6,8 +6,8 @@ use std::time::Duration;
 use json_repair::model::Strength;
 use json_repair::session::Task;
 use json_repair::{
-    ChunkEvent, Client, ErrorKind, Finish, IssueKind, LlmOutput, ModeSupport, Model, ModelError,
-    Reply, Request, Scripted, Usage,
+    ChunkEvent, Client, Dialect, ErrorKind, Finish, IssueKind, LlmOutput, Mode, ModeSupport, Model,
+    ModelError, Reply, Request, Scripted, Usage,
 };
 use json_repair_tests::seeds;
 use serde::Deserialize;
@@ -655,4 +655,94 @@ async fn a_second_item_from_the_very_same_words_is_put_to_the_model() {
         .await
         .unwrap();
     assert_eq!((sales.len(), sales[0].paid), (1, true));
+}
+
+/// The scripted model, as a strong one that needs an object at the root and every key in it.
+struct Hosted(Scripted);
+
+#[json_repair::async_trait]
+impl Model for Hosted {
+    async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
+        self.0.complete(request).await
+    }
+
+    fn modes(&self) -> &[ModeSupport] {
+        const { &[ModeSupport::new(Mode::Schema, Dialect::OPENAI).with_strength(Strength::Strong)] }
+    }
+}
+
+#[tokio::test]
+async fn a_strong_model_gets_large_chunks_in_its_own_dialect() {
+    let model = Scripted::new().otherwise(|request| {
+        Ok(Reply::new(format!(
+            r#"{{"value": {}}}"#,
+            orders_reply(request).text
+        )))
+    });
+    let text = mailbox(800);
+    let orders =
+        Option::<Vec<Order>>::extract(&Client::new(Hosted(model.clone())), &text).in_chunks();
+    assert_eq!(orders.await.unwrap(), Some(orders_in(&text)));
+    assert_eq!(model.requests().len(), 2);
+
+    let model = Scripted::new()
+        .reply(r#"{"value": {"buyer": "Acme", "fee": 9, "law": null, "orders": null}}"#)
+        .reply(r#"{"value": null}"#);
+    let text = paragraphs(&["Buyer Acme Fee 9", "Rain"]);
+    let contract = Contract::extract(&Client::new(Hosted(model)), text)
+        .in_chunks()
+        .chunk_bytes(100);
+    assert_eq!(contract.await.unwrap().orders, []);
+}
+
+#[tokio::test]
+async fn a_judgement_that_chunks_disagree_on_is_settled() {
+    let model = Scripted::new()
+        .reply("false")
+        .reply("null")
+        .reply("true")
+        .reply(r#"{"value": true}"#);
+    let text = paragraphs(&["Not yet", "Rain", "Now it is paid"]);
+    let is_paid = bool::extract(&model.client(), text)
+        .in_chunks()
+        .chunk_bytes(100);
+    assert!(is_paid.await.unwrap());
+    let passages = shown(&model.requests()[3]);
+    assert!(passages.contains("Not yet") && passages.contains("Now it is paid"));
+}
+
+#[tokio::test]
+async fn a_faulty_field_of_one_chunk_hides_nothing_that_was_found() {
+    let client = answering(|text, _| match text.contains("Rain") {
+        true => json!({"orders": 5}),
+        false => contract_in(text),
+    });
+    let text = paragraphs(&["Buyer Acme Fee 9 PO1 part1", "Rain 5"]);
+    let error = Contract::extract(&client, text)
+        .in_chunks()
+        .chunk_bytes(100)
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.good_items().count(), error.failed_chunks().len()),
+        (1, 1)
+    );
+}
+
+#[tokio::test]
+async fn the_deadline_holds_for_the_whole_document() {
+    let model = Scripted::new()
+        .reply("[]")
+        .delay(Duration::from_secs(60))
+        .reply("[]");
+    let extract =
+        Vec::<Order>::extract(&model.client(), mailbox(100)).deadline(Duration::from_millis(200));
+    let error = extract
+        .in_chunks()
+        .chunk_bytes(200)
+        .concurrency(1)
+        .await
+        .unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Deadline);
+    assert!(model.requests().len() <= 2);
 }

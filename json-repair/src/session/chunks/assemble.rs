@@ -135,15 +135,17 @@ struct Assembler<'a> {
 
 impl Assembler<'_> {
     /// The value at the current path, which the claims at `indices` lie in.
-    fn value(&mut self, id: NodeId, indices: Vec<usize>) -> Option<Tree> {
+    fn value(&mut self, id: NodeId, mut indices: Vec<usize>) -> Option<Tree> {
         if indices.is_empty() && matches!(self.shape[id].kind, Kind::Option(..)) {
             return Some(Content::Null.into());
         }
         let depth = self.path.len();
-        let is_whole = |index: &&usize| self.claims[**index].path.segments().len() == depth;
-        if let Some(index) = indices.iter().find(is_whole) {
-            return Some(self.place(*index));
+        let is_inside = |index: &usize| self.claims[*index].path.segments().len() > depth;
+        if !indices.is_empty() && !indices.iter().any(is_inside) {
+            return Some(self.place(indices[0]));
         }
+        // One chunk's faulty answer in place of a list must not hide the other chunks' items.
+        indices.retain(is_inside);
         match &self.shape[core_of(self.shape, id)].kind {
             Kind::List { set, .. } => Some(self.list(indices, *set)),
             kind @ (Kind::Object(_) | Kind::Map { .. }) => self.record(kind, indices),

@@ -57,7 +57,7 @@ impl Doubt {
 
     /// Sets aside the items that the `answer` withdraws. Without an answer, they can neither stay nor go.
     pub fn settle(&self, answer: Option<&[Claim]>, harvest: &mut Harvest) {
-        let Some(answer) = answer else {
+        let Some(answer) = answer.filter(|answer| answer.len() == self.indices.len()) else {
             let message =
                 "the text does not have this item, and the model has not said whether it belongs";
             for index in &self.indices {
