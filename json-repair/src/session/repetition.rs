@@ -127,9 +127,11 @@ impl ListWatch {
     }
 }
 
+/// So many items in a row that do not come from the text show that a list has run on.
+pub(super) const SPENT_ITEMS: usize = 2;
+
 /// Whether the latest whole items are all made up, or are copies that the source has no room for.
 fn is_exhausted(whole: &[Tree], facts: Facts) -> bool {
-    const SPENT_ITEMS: usize = 2;
     let is_spent = |index: usize| {
         let item = &whole[index];
         let names = facts.names(item).filter(|name| !is_prose(name));

@@ -208,7 +208,7 @@ impl Document {
         self.read(Task::Seam, start..end, false).await
     }
 
-    /// A list that was stopped is whole only if its last item does turn out not to belong.
+    /// A list that was stopped is whole only if it does turn out to have run on.
     async fn read(&self, task: Task, range: Range<usize>, is_divisible: bool) -> Visit {
         let scope = |may_stop| Scope::Chunk {
             is_divisible,

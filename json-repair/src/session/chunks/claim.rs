@@ -11,6 +11,7 @@ use crate::session::facts::{Facts, digest, is_prose};
 use crate::session::item::{CheckedBefore, Item};
 use crate::session::portion::{Owners, Portion, is_item, portions};
 use crate::session::presence::{is_name, looks_made_up};
+use crate::session::repetition::SPENT_ITEMS;
 use crate::shape::{Path, Segment, Shape, hash};
 
 /// One item, or one value outside every list, that a chunk gave.
@@ -51,11 +52,11 @@ pub(crate) struct Harvest {
 }
 
 impl Harvest {
-    /// Whether the answer is a list whose last item has been set aside.
+    /// Whether the answer is a list, and one of the items that it was stopped for has been set aside.
     pub fn ends_in_what_was_set_aside(&self) -> bool {
-        let last = Segment::Index((self.claims.len() + self.set_aside.len()).saturating_sub(1));
-        let is_last = |claim: &Claim| claim.path.segments() == std::slice::from_ref(&last);
-        self.set_aside.iter().any(is_last)
+        let count = self.claims.len() + self.set_aside.len();
+        let is_at_end = |claim: &Claim| matches!(claim.path.segments(), [Segment::Index(index)] if index + SPENT_ITEMS >= count);
+        self.set_aside.iter().any(is_at_end)
     }
 
     /// `written` is the answer about `chunk`, and `settled` is the same with its values as built.
