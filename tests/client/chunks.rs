@@ -746,3 +746,19 @@ async fn the_deadline_holds_for_the_whole_document() {
     assert_eq!(error.kind(), ErrorKind::Deadline);
     assert!(model.requests().len() <= 2);
 }
+
+#[tokio::test]
+async fn a_stopped_list_is_not_read_again_once_the_chunk_is_found_to_have_nothing() {
+    let made_up =
+        |number| json!({"number": format!("PO{number}"), "item": "Lamp", "price": 5, "paid": true});
+    let model = Scripted::new()
+        .cut_off(format!(
+            "[{}, {}, {{\"number\": \"P",
+            made_up(7),
+            made_up(8)
+        ))
+        .then(Ok(super::evidence::weighed(&[("No", 0.99, "Yes", 0.01)])));
+    let sales = Vec::<Sale>::extract(&Client::new(Small(model.clone())), "It rained.").in_chunks();
+    assert!(sales.await.unwrap().is_empty());
+    assert_eq!(model.requests().len(), 2);
+}

@@ -366,7 +366,7 @@ impl Document {
             },
         };
         Visit {
-            was_stopped: machine.has_stopped_list,
+            was_stopped: machine.has_stopped_list && !machine.state.report.found_nothing,
             log: vec![(task, range.clone(), machine.state.report)],
             range,
             harvest,
