@@ -357,9 +357,7 @@ fn a_damaged_session_gives_an_error_or_the_right_value() {
                 continue;
             };
             session.fields();
-            if session.report().calls() > 0 {
-                let _ = session.reject([Issue::custom("total", "too low")]);
-            }
+            let _ = session.reject([Issue::custom("total", "too low")]);
             if let Ok(Step::Done(invoice)) = answer(&mut session, &good) {
                 assert_eq!(json!(invoice), right);
             }

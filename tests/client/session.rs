@@ -175,39 +175,3 @@ fn a_session_of_another_type_or_format_is_refused() {
     let error = serde_json::from_str::<Session<Invoice>>(&later).unwrap_err();
     assert!(error.to_string().contains("format 9"), "{error}");
 }
-
-#[test]
-fn temp_write() {
-    if std::env::var("WRITE").is_err() {
-        return;
-    }
-    let mut settings = Settings::default();
-    settings.instructions = Some("Be exact.".into());
-    settings.temperature = Some(0.5);
-    settings.token_budget = Some(50_000);
-    let value: Invoice = serde_json::from_value(json!({"number":"B-7","currency":"USD","paid":false,"lines":[{"item":"pen","quantity":1,"unitPrice":3}],"total":3})).unwrap();
-    let mut session = Session::<Invoice>::new(
-        "Invoice A-1, paid: two lamps at 4.50 EUR, total 9.00.",
-        &[
-            ModeSupport::new(Mode::Tool, Dialect::GEMINI.with_object_root()),
-            SCHEMA,
-            ModeSupport::PROMPT,
-        ],
-    )
-    .with_settings(settings)
-    .attach(Attachment::pdf(*b"%PDF"))
-    .example("Invoice B-7: a pen, 3 USD.", &value)
-    .unwrap();
-    session.request().unwrap();
-    session
-        .receive_error(ModelError::new(ErrorKind::ModeRejected, "no tools"))
-        .unwrap();
-    session.request().unwrap();
-    let _ = session.receive(Reply::new(r#"{"number":"A-1","currency":"EUR","paid":true,"lines":[{"item":"lamp","quantity":"two","unitPrice":4.50}],"total":9.00,"note":null,}"#).with_usage(Usage::new(110,40))).unwrap();
-    session.request().unwrap();
-    std::fs::write(
-        "data/session-v1.json",
-        serde_json::to_string_pretty(&session).unwrap() + "\n",
-    )
-    .unwrap();
-}

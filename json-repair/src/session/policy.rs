@@ -74,7 +74,7 @@ pub(super) fn ended_by_finish(attempt: &Attempt, run_on: Option<RunOn>) -> Optio
     let (kind, message) = match &attempt.finish {
         Finish::ContextFull => (
             ErrorKind::ContextFull,
-            "the model's context filled up; shorten the text or use a larger context".to_owned(),
+            "the model's context filled up; add `.in_chunks()`, shorten the text or use a larger context".to_owned(),
         ),
         Finish::CutOff if run_on == Some(RunOn::Repeating) || is_looping(&attempt.reply) => (
             ErrorKind::Repeating,

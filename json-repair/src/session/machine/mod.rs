@@ -370,7 +370,8 @@ impl Machine {
 
     /// Takes back the value that the last reply gave, for issues that were found elsewhere.
     pub fn reject(&mut self, issues: Vec<Issue>) -> Result<(), ModelError> {
-        if !matches!(self.verdict(), Ok(Verdict::Accepted(_))) {
+        let has_reply = !self.state.report.attempts.is_empty();
+        if !has_reply || !matches!(self.verdict(), Ok(Verdict::Accepted(_))) {
             return Err(misuse("there is no value from the model to reject"));
         }
         if issues.is_empty() {
