@@ -373,14 +373,14 @@ async fn names_that_share_only_short_words_with_the_text_are_asked_about() {
 }
 
 #[tokio::test]
-async fn the_last_call_is_kept_for_a_repair() {
-    let faulty = r#"{"item":"apple","quantity":"many","price":1.5,"x":0}"#;
+async fn a_made_up_value_is_not_repaired_while_the_doubt_is_open() {
+    let faulty = r#"{"item":"apple","quantity":"many","price":1.5}"#;
     let model = Scripted::new()
         .then(sure(faulty))
-        .then(leaning(0.3))
-        .then(sure(r#"{"quantity":5}"#));
-    let outcome = Order::extract(&small(&model).max_repairs(2), UNRELATED).await;
-    assert_eq!(model.requests().len(), 3, "{outcome:?}");
-    assert!(prompt(&model, 2).contains("quantity"), "{outcome:?}");
-    assert!(prompt(&model, 2).contains("many"), "{outcome:?}");
+        .then(leaning(0.08))
+        .then(leaning(0.26));
+    let client = small(&model).max_repairs(2);
+    let error = Order::extract(&client, UNRELATED).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::NotFound);
+    assert_eq!(model.requests().len(), 3);
 }

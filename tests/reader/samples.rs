@@ -129,6 +129,10 @@ samples! {
     Value => |rng| if rng.bool() { writer::object(rng, 2) } else { list::<i32>(rng) };
 }
 
+#[expect(
+    clippy::single_component_path_imports,
+    reason = "other modules get the macro through it"
+)]
 pub(crate) use for_each_sample;
 
 /// `value` as compact or as indented JSON.

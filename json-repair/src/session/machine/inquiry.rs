@@ -103,17 +103,12 @@ impl Machine {
         self.state.presence = Presence::Settled;
         match share.map(|share| (Finding::of(share, self.state.baseline), share)) {
             Some((Finding::Absent, _)) => self.end_with_nothing(Some(read)),
-            Some((Finding::NeedsBaseline, share)) if self.can_spare_a_call() => {
+            // Even the last call goes to this, since a repair would only finish a made-up value.
+            Some((Finding::NeedsBaseline, share)) if self.state.has_calls_left() => {
                 self.state.presence = Presence::Calibrating(share);
             }
             _ => self.take_up_the_value(read),
         }
-    }
-
-    /// The last call is kept for a repair that is still to be made.
-    fn can_spare_a_call(&self) -> bool {
-        let kept = usize::from(matches!(self.state.phase, Phase::Open));
-        self.state.calls_left() > kept
     }
 
     /// Goes back to where the loop was, unless the question has used up its calls.

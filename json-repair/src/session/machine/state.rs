@@ -95,13 +95,7 @@ impl State {
 
     /// Whether the cap allows another call.
     pub fn has_calls_left(&self) -> bool {
-        self.calls_left() > 0
-    }
-
-    pub fn calls_left(&self) -> usize {
-        let used = self.report.attempts.len() + self.report.inquiries.len();
-        (self.settings.max_repairs as usize)
-            .saturating_add(1)
-            .saturating_sub(used)
+        self.report.attempts.len() + self.report.inquiries.len()
+            <= self.settings.max_repairs as usize
     }
 }
