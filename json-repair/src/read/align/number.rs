@@ -146,6 +146,8 @@ impl<'a> Aligner<'a> {
                 return self.string(node, text, at);
             }
             Kind::Any if NUMBERS_KEEP_DIGITS && digits.parse::<u64>().is_err() => {
+                let standard = Number::standard_spelling(digits);
+                let digits = standard.as_deref().unwrap_or(digits);
                 return Ok(Scalar::Digits(self.keep_text(digits)));
             }
             Kind::Any => untyped_number(number, digits),

@@ -82,24 +82,27 @@ impl Number {
             .filter(|number| number.len == text.len())
     }
 
-    /// `text` as a number, if it only has a plus or lacks a zero beside its point.
-    fn respelled(text: &str) -> Option<Self> {
+    /// The JSON spelling of `text`, if it starts like a number that at most has a plus or lacks a zero
+    /// beside its point.
+    pub fn standard_spelling(text: &str) -> Option<String> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let whole_len = unsigned.bytes().take_while(u8::is_ascii_digit).count();
         if text.starts_with('+') && whole_len > MOST_DIGITS_AFTER_PLUS {
             return None;
         }
         let sign = if text.starts_with('-') { "-" } else { "" };
-        let standard = if unsigned.starts_with('.') {
-            format!("{sign}0{unsigned}")
+        if unsigned.starts_with('.') {
+            Some(format!("{sign}0{unsigned}"))
         } else if unsigned.ends_with('.') {
-            format!("{sign}{unsigned}0")
-        } else if whole_len > 0 {
-            format!("{sign}{unsigned}")
+            Some(format!("{sign}{unsigned}0"))
         } else {
-            return None;
-        };
-        let number = Self::whole_of(&standard)?;
+            (whole_len > 0).then(|| format!("{sign}{unsigned}"))
+        }
+    }
+
+    /// `text` as a number, if it has a standard spelling.
+    fn respelled(text: &str) -> Option<Self> {
+        let number = Self::whole_of(&Self::standard_spelling(text)?)?;
         Some(Self {
             len: text.len(),
             ..number
