@@ -1,5 +1,6 @@
 use futures_util::StreamExt;
 use json_repair::*;
+use json_repair_tests::partial::leads_to;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -33,20 +34,6 @@ async fn play<T: LlmOutput + Serialize + Send>(
             Ok(Event::Done(value)) => return (partials, Some(json!(value))),
             Err(_) => return (partials, None),
         }
-    }
-}
-
-/// Strings may be shorter and containers may lack entries; nothing else may differ.
-fn leads_to(partial: &Value, whole: &Value) -> bool {
-    match (partial, whole) {
-        (Value::String(start), Value::String(text)) => text.starts_with(start),
-        (Value::Array(items), Value::Array(all)) => {
-            items.len() <= all.len() && items.iter().zip(all).all(|(a, b)| leads_to(a, b))
-        }
-        (Value::Object(members), Value::Object(all)) => members
-            .iter()
-            .all(|(key, a)| all.get(key).is_some_and(|b| leads_to(a, b))),
-        _ => partial == whole,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use json_repair::{Event, Scripted};
+use json_repair_tests::partial::leads_to;
 use serde_json::{Value, json};
 
 use crate::samples::*;
@@ -40,20 +41,6 @@ async fn play<T: Sample>(reply: &str, chunk_chars: usize) -> Played {
         }
     }
     played
-}
-
-/// Strings may be shorter and containers may lack entries, but nothing else may differ.
-fn leads_to(partial: &Value, whole: &Value) -> bool {
-    match (partial, whole) {
-        (Value::String(start), Value::String(text)) => text.starts_with(start),
-        (Value::Array(items), Value::Array(all)) => {
-            items.len() <= all.len() && items.iter().zip(all).all(|(a, b)| leads_to(a, b))
-        }
-        (Value::Object(members), Value::Object(all)) => members
-            .iter()
-            .all(|(key, a)| all.get(key).is_some_and(|b| leads_to(a, b))),
-        _ => partial == whole,
-    }
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! What the integration tests share.
 
 pub mod cases;
+pub mod partial;
 pub mod types;
 pub mod writer;
 pub mod zoo;
