@@ -45,7 +45,7 @@ pub use source::{Attachment, Conversation, Message, Role, Text};
 
 /// Compiles and runs the code in the manual.
 #[cfg(all(doctest, feature = "openai"))]
-#[doc = include_str!("../../docs/attributes.md")]
+#[cfg_attr(all(feature = "chrono", feature = "rust_decimal"), doc = include_str!("../../docs/attributes.md"))]
 #[cfg_attr(feature = "batch", doc = include_str!("../../docs/batches.md"))]
 #[doc = include_str!("../../docs/evidence.md")]
 #[cfg_attr(feature = "cache", doc = include_str!("../../docs/production.md"))]
