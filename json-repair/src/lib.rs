@@ -78,6 +78,7 @@ pub mod __private {
 
     pub use crate::__repair_prompt as repair_prompt;
     pub use crate::shape::blueprint::*;
+    pub use crate::shape::gate::Gate;
     pub use crate::shape::shaped::{Class, Shaped, partial_at, shown_field};
     pub use crate::shape::validation::{
         Order, Probe, ProbeFallback, builds, each, judge_as_json, recheck,

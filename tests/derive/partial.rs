@@ -40,3 +40,28 @@ async fn it_has_a_name_and_is_debug_and_clone_whatever_its_parts_are() {
     let shown = r#"Order { type: Some("tea"), sizes: Some({"a": [(Some(Small), Some(Id(Some(1))))]}), next: Some(None) }"#;
     assert_eq!(format!("{:?}", last.unwrap()), shown);
 }
+
+/// A public type may keep the types of its fields private, and a parameter may have any bounds.
+pub mod visibility {
+    use super::{Deserialize, LlmOutput};
+
+    pub trait Unit {}
+
+    #[derive(Deserialize, LlmOutput)]
+    struct Amount<U: Unit>(U);
+
+    #[derive(Deserialize, LlmOutput)]
+    struct Secret<T>(T);
+
+    #[derive(Deserialize, LlmOutput)]
+    pub struct Bounded<U: Unit> {
+        amount: Amount<U>,
+        code: Secret<u8>,
+    }
+
+    #[derive(Deserialize, LlmOutput)]
+    pub struct Unbounded<T> {
+        code: Secret<T>,
+        others: Vec<Self>,
+    }
+}

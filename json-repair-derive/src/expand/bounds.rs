@@ -4,7 +4,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use serde_derive_internals::attr::Default;
-use syn::{Generics, Ident, WherePredicate, parse_quote};
+use syn::{GenericParam, Generics, Ident, TypeParam, WherePredicate, parse_quote};
 
 use crate::model::{Field, Type};
 
@@ -36,8 +36,27 @@ pub fn with_bounds(model: &Type) -> Generics {
     generics
 }
 
+/// Whether `serde_json::Value` is sure to do for every parameter of `generics`, which has the bounds
+/// of [`with_bounds`]. It meets those that are put on a parameter here, and maybe no others.
+pub fn are_met_by_value(generics: &Generics) -> bool {
+    let is_plain = |param: &GenericParam| matches!(param, GenericParam::Type(param) if param.bounds.is_empty());
+    let mut met = Vec::<WherePredicate>::new();
+    for TypeParam { ident, .. } in generics.type_params() {
+        met.push(parse_quote!(#ident: 'static));
+        met.push(parse_quote!(#ident: __llm::Shaped));
+        met.push(parse_quote!(#ident: __llm::DeserializeOwned));
+        met.push(parse_quote!(#ident: __llm::Default));
+    }
+    let text_of = |predicate: &WherePredicate| predicate.to_token_stream().to_string();
+    let met: Vec<_> = met.iter().map(text_of).collect();
+    let clauses = generics.where_clause.iter();
+    let mut predicates = clauses.flat_map(|clause| &clause.predicates);
+    generics.params.iter().all(is_plain)
+        && predicates.all(|predicate| met.contains(&text_of(predicate)))
+}
+
 /// The types that serde reads and then converts.
-fn wire_types<'a>(model: &'a Type) -> Vec<&'a syn::Type> {
+pub fn wire_types<'a>(model: &'a Type) -> Vec<&'a syn::Type> {
     let mut types = Vec::from_iter(model.wire());
     for field in model.read_fields() {
         types.extend(field.attrs.wire.as_ref());
@@ -135,7 +154,7 @@ fn stated_for_serde(model: &Type) -> Vec<WherePredicate> {
 }
 
 /// Whether the type depends on a type or const parameter.
-pub fn mentions(ty: &syn::Type, generics: &Generics) -> bool {
+pub fn mentions(ty: &impl ToTokens, generics: &Generics) -> bool {
     let text = ty.to_token_stream().to_string();
     let words: Vec<_> = text
         .split(|c: char| !c.is_alphanumeric() && c != '_')

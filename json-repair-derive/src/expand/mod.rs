@@ -13,7 +13,7 @@ use quote::{format_ident, quote};
 use syn::DeriveInput;
 
 use crate::model::Type;
-use span::as_shaped;
+use span::{as_shaped, require_shaped};
 
 pub fn implementation(model: &Type) -> TokenStream {
     let ident = &model.input.ident;
@@ -24,6 +24,7 @@ pub fn implementation(model: &Type) -> TokenStream {
         None => runtime_crate(),
     };
     let rules::TypeChecks { concrete, generic } = rules::type_checks(model);
+    let wires = bounds::wire_types(model).into_iter().map(require_shaped);
     let blueprint = blueprint::declared(model);
     let partial::View { twin, items } = partial::view(model, &generics);
     let classes = classes(model);
@@ -39,7 +40,7 @@ pub fn implementation(model: &Type) -> TokenStream {
             #twin
             #[automatically_derived]
             impl #impl_generics __llm::Shaped for #ident #type_generics #where_clause {
-                const LLM_BLUEPRINT: __llm::Blueprint = { #generic #blueprint };
+                const LLM_BLUEPRINT: __llm::Blueprint = { #(#wires)* #generic #blueprint };
                 #classes
                 #items
                 #walk

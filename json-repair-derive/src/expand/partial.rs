@@ -5,9 +5,10 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use serde_derive_internals::ast::Style;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Generics, Ident, Member};
+use syn::{Generics, Ident, Index, Member};
 
-use super::span::as_shaped;
+use super::bounds;
+use super::span::{across, item_of, require_shaped};
 use crate::model::{Body, Data, Field, Type};
 
 pub struct View {
@@ -95,7 +96,7 @@ fn as_itself(model: &Type) -> View {
 /// One field of the twin.
 struct TwinField<'a> {
     original: &'a Field<'a>,
-    /// Skipped fields are not in the twin, so a position may differ from the original's. A name
+    /// Skipped fields are not in the twin, so a position may differ from the original's. It
     /// points at the field's type, like every other use of the type.
     member: Member,
     /// The type whose partial it holds.
@@ -114,7 +115,10 @@ impl<'a> TwinField<'a> {
                 name.set_span(name.span().located_at(ty.span()));
                 Member::Named(name)
             }
-            Member::Unnamed(_) => position.into(),
+            Member::Unnamed(_) => Member::Unnamed(Index {
+                span: ty.span(),
+                ..position.into()
+            }),
         };
         Self {
             original,
@@ -130,34 +134,54 @@ impl<'a> TwinField<'a> {
             colon_token,
             ..
         } = self.original.original;
-        let shaped = as_shaped(&self.ty);
-        quote_spanned!(self.ty.span()=> #vis #ident #colon_token __llm::Option<#shaped::Partial>)
+        let ty = &self.ty;
+        let gated = quote_spanned!(ty.span()=> <[(); __KNOWN] as __llm::Gate<#ty>>::Passed);
+        let partial = item_of(&across(ty, gated), "Partial");
+        let ty = across(
+            &self.ty,
+            quote_spanned!(self.ty.span()=> __llm::Option<#partial>),
+        );
+        quote!(#vis #ident #colon_token #ty)
     }
 
     fn read(&self, model: &Type) -> TokenStream {
-        let shaped = as_shaped(&self.ty);
+        let ty = &self.ty;
+        let partial = item_of(ty, "partial");
         let json = quote!(__json);
         if model.is_newtype() || self.original.serde.flatten() {
-            return quote_spanned!(self.ty.span()=> #shaped::partial(#json));
+            return across(ty, quote_spanned!(ty.span()=> #partial(#json)));
         }
         let key = match &self.member {
             Member::Named(_) => self.original.wire_name().to_token_stream(),
             Member::Unnamed(position) => (position.index as usize).to_token_stream(),
         };
-        quote_spanned!(self.ty.span()=> __llm::partial_at(#json, #key, #shaped::partial))
+        across(
+            ty,
+            quote_spanned!(ty.span()=> __llm::partial_at(#json, #key, #partial)),
+        )
+    }
+
+    fn pattern(&self) -> TokenStream {
+        let Self { member, ty, .. } = self;
+        let value = binding(member, ty);
+        across(ty, quote!(#member: #value))
     }
 
     fn clone(&self) -> TokenStream {
-        let shaped = as_shaped(&self.ty);
-        let value = binding(&self.member, &self.ty);
-        quote_spanned!(self.ty.span()=> #value.as_ref().map(#shaped::llm_clone))
+        let Self { member, ty, .. } = self;
+        let clone = item_of(ty, "llm_clone");
+        let value = binding(member, ty);
+        across(ty, quote_spanned!(ty.span()=> #value.as_ref().map(#clone)))
     }
 
     fn debug(&self) -> TokenStream {
         let Self { member, ty, .. } = self;
-        let shaped = as_shaped(ty);
+        let debug = item_of(ty, "llm_debug");
         let value = binding(member, ty);
-        let shown = quote_spanned!(ty.span()=> &__llm::shown_field(#value, #shaped::llm_debug));
+        let shown = across(
+            ty,
+            quote_spanned!(ty.span()=> &__llm::shown_field(#value, #debug)),
+        );
         match member {
             Member::Named(name) => {
                 let name = name.unraw().to_string();
@@ -214,12 +238,17 @@ fn twin(model: &Type, body: &Body, generics: &Generics) -> View {
     let vis = &model.input.vis;
     let name = ident.unraw().to_string();
     let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
-    let bindings = fields.iter().map(|field| binding(&field.member, &field.ty));
-    let pattern = quote!({ #(#members: #bindings,)* .. });
-    let unpack = quote!(let Self #pattern = self;);
+    let patterns = fields.iter().map(TwinField::pattern);
+    let pattern = quote!({ #(#patterns,)* .. });
+    let types = fields.iter().map(|field| &field.ty);
+    let required: TokenStream = types.map(require_shaped).collect();
+    let unpack = quote!(#required let Self #pattern = self;);
     let clones = fields.iter().map(TwinField::clone);
     let debugs = fields.iter().map(TwinField::debug);
+    let gate = gate(&fields, generics);
     let twin = quote! {
+        #gate
+
         #[doc(hidden)]
         #[allow(dead_code, non_snake_case, private_interfaces, clippy::all, clippy::pedantic)]
         #vis struct __Partial #impl_generics #definition
@@ -245,10 +274,34 @@ fn twin(model: &Type, body: &Body, generics: &Generics) -> View {
         }
     };
     let reads = fields.iter().map(|field| field.read(model));
-    let read = quote!(__llm::Option::Some(__Partial { #(#members: #reads,)* #marker }));
+    let turbofish = type_generics.as_turbofish();
+    let read = quote!(#required __llm::Option::Some(__Partial #turbofish { #(#members: #reads,)* #marker }));
     let mut items = Items::by_traits(quote!(__Partial #type_generics), read);
     // A field whose type lacks the trait then fails at its own span, and not again at the derive.
     let clone = &items.clone;
-    items.clone = quote!(let __Partial #pattern = __partial; #clone);
+    items.clone = quote!(#required let __Partial #turbofish #pattern = __partial; #clone);
     items.beside(twin)
+}
+
+/// The length for the runtime's `Gate`, which cannot be worked out if a field's type is unknown.
+fn gate(fields: &[TwinField], generics: &Generics) -> TokenStream {
+    // An array's length cannot depend on a parameter, so `Value` stands in for each, if it may.
+    let no_generics = Generics::default();
+    let can_stand_in = bounds::are_met_by_value(generics);
+    let own_generics = if can_stand_in { generics } else { &no_generics };
+    let (impl_generics, _, where_clause) = own_generics.split_for_impl();
+    let stand_ins = own_generics.params.iter().map(|_| quote!(__llm::Value));
+
+    let types = fields.iter().map(|field| &field.ty);
+    let named = types.filter(|ty| can_stand_in || !bounds::mentions(ty, generics));
+    let required = named.map(require_shaped);
+    quote! {
+        const __KNOWN: usize = {
+            const fn __use_fields #impl_generics() -> usize #where_clause {
+                #(#required)*
+                0
+            }
+            __use_fields::<#(#stand_ins),*>()
+        };
+    }
 }

@@ -15,6 +15,7 @@ mod finding;
 mod foreign;
 pub(crate) mod format;
 pub(crate) mod from_schema;
+pub(crate) mod gate;
 mod graph;
 mod hash;
 mod json;
