@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::document::{Document, Failure, Log, Visit};
+use super::document::Document;
+use super::visit::{Failure, Log, Visit};
 use super::visits::Visits;
 use crate::check::{Issue, IssueKind, Layer, ParseError};
 use crate::client::check::{Taker, reading};

@@ -4,7 +4,10 @@ mod builder;
 mod bulk;
 mod document;
 mod merge;
+mod questions;
+mod reading;
 mod stream;
+mod visit;
 mod visits;
 
 pub use builder::{InChunks, InChunksWithReport};

@@ -7,7 +7,8 @@ use std::task::{Context, Poll};
 
 use futures_util::stream::{self, BoxStream, StreamExt};
 
-use super::document::{Document, Visit};
+use super::document::Document;
+use super::visit::Visit;
 
 pub(super) struct Visits<'d> {
     /// `None` once every chunk has been read.
