@@ -35,7 +35,10 @@ struct Form {
 async fn extract(State(client): State<Client>, Json(form): Json<Form>) -> impl IntoResponse {
     let lines = Ticket::extract(&client, form.text).stream().map(|event| {
         let message = match event {
-            Ok(Event::Partial(ticket)) => json!({"state": "writing", "ticket": ticket}),
+            // Each whole partial would repeat all that came before it.
+            Ok(Event::Partial(partial)) => {
+                json!({"state": "writing", "changes": partial.changes()})
+            }
             Ok(Event::Retry(why)) => json!({"state": "retrying", "note": why.reason}),
             Ok(Event::Done(ticket)) => json!({"state": "checked", "ticket": ticket}),
             Err(error) => json!({"state": "failed", "note": error.to_string()}),
