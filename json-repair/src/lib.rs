@@ -43,25 +43,6 @@ pub use session::{
 pub use shape::{DateOrder, Dialect, PartialOf, Path, Segment, Shaped};
 pub use source::{Attachment, Conversation, Message, Role, Text};
 
-/// Compiles and runs the code in the manual.
-#[cfg(all(doctest, feature = "openai"))]
-#[cfg_attr(all(feature = "chrono", feature = "rust_decimal"), doc = include_str!("../../docs/attributes.md"))]
-#[cfg_attr(feature = "batch", doc = include_str!("../../docs/batches.md"))]
-#[doc = include_str!("../../docs/evidence.md")]
-#[cfg_attr(feature = "cache", doc = include_str!("../../docs/production.md"))]
-#[doc = include_str!("../../docs/fallback.md")]
-#[doc = include_str!("../../docs/getting-started.md")]
-#[cfg_attr(feature = "blocking", doc = include_str!("../../docs/run-time.md"))]
-#[cfg_attr(feature = "schema", doc = include_str!("../../docs/schemas.md"))]
-#[cfg_attr(feature = "chunks", doc = include_str!("../../docs/long-documents.md"))]
-#[doc = include_str!("../../docs/loop.md")]
-#[doc = include_str!("../../docs/providers.md")]
-#[cfg_attr(feature = "chrono", doc = include_str!("../../docs/reading.md"))]
-#[doc = include_str!("../../docs/streams-and-bulk.md")]
-#[doc = include_str!("../../docs/testing.md")]
-#[doc = include_str!("../../docs/your-own-model.md")]
-struct Manual;
-
 /// What the derive's output uses.
 #[doc(hidden)]
 pub mod __private {

@@ -18,3 +18,22 @@ pub fn seeds(usual: u64) -> impl Iterator<Item = Rng> {
     (0..std::env::var("PROPERTY_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap()))
         .map(Rng::with_seed)
 }
+
+/// Compiles and runs the code in the manual, which is not in the library's package.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/attributes.md")]
+#[doc = include_str!("../../docs/batches.md")]
+#[doc = include_str!("../../docs/evidence.md")]
+#[doc = include_str!("../../docs/production.md")]
+#[doc = include_str!("../../docs/fallback.md")]
+#[doc = include_str!("../../docs/getting-started.md")]
+#[doc = include_str!("../../docs/run-time.md")]
+#[doc = include_str!("../../docs/schemas.md")]
+#[doc = include_str!("../../docs/long-documents.md")]
+#[doc = include_str!("../../docs/loop.md")]
+#[doc = include_str!("../../docs/providers.md")]
+#[doc = include_str!("../../docs/reading.md")]
+#[doc = include_str!("../../docs/streams-and-bulk.md")]
+#[doc = include_str!("../../docs/testing.md")]
+#[doc = include_str!("../../docs/your-own-model.md")]
+struct Manual;
