@@ -2,53 +2,44 @@
 
 use std::fmt::Display;
 
-const REWORDINGS: &[(&str, &str)] = &[
-    ("`retry_failed`", "--retry-failed"),
-    ("with `cache`", "with --cache and no --replay"),
-    ("cannot honour `or`", "cannot honour a second --model"),
-    (
-        ". A model that wraps another has to pass `batch_service` on",
-        "",
-    ),
-    ("`Client::price`", "--price"),
-    ("`.in_chunks()`", "--chunks"),
-    ("`max_output_tokens`", "--max-output-tokens"),
-    ("`max_repairs`", "--max-repairs"),
-    (
-        "in a doc comment, `instructions`",
-        "in the schema, --instructions",
-    ),
-    ("`Mode::Auto`", "--mode auto"),
-    (
-        "; ask for an `Option` to get `None` instead of this error",
-        "",
-    ),
-    ("make it an `Option`", "let the schema allow null there"),
-    (
-        "`Error::as_read` and `Error::good_items` have what was found",
-        "--report --as-read gives what was found",
-    ),
-    ("`Error::as_read` has", "--report --as-read gives"),
-    (
-        "`#[llm(day_first)]` or `#[llm(month_first)]` (in a schema, under `x-llm`), with",
-        r#""x-llm": {"day_first": true} or "month_first" in the schema, or with"#,
-    ),
-    (
-        "`parse_reply` has none, so call `Reader::new().read_with_source(reply, text)` or \
-         a schema's `read_with_source` in its place; after `repair`, add `.source(text)`",
-        "fix has none, so take that rule out of the schema",
-    ),
-    (", or with `Reader::date_order`", ""),
-    (", which `Reader::max_depth` raises", ""),
-    ("; `Reader::max_bytes` raises it", ""),
-    ("; `Provider::timeout` raises the limit", ""),
-];
+use json_repair::Advice;
 
 /// The error's message, with advice that can be followed from a shell.
 pub fn for_the_shell(error: impl Display) -> String {
-    let mut message = error.to_string();
-    for (in_rust, in_a_shell) in REWORDINGS {
-        message = message.replace(in_rust, in_a_shell);
+    Advice::reword(error, in_a_shell)
+}
+
+fn in_a_shell(advice: Advice) -> &'static str {
+    match advice {
+        Advice::MakeOptional => "let the schema allow null there",
+        Advice::DescribeField => {
+            "Try describing the field in the schema, --instructions, a higher --max-repairs \
+            or a stronger model."
+        }
+        Advice::RaiseRepairs => "Try a higher --max-repairs or a stronger model.",
+        Advice::RaiseOutputLimit => "Try a higher --max-output-tokens.",
+        Advice::UseChunks => "add --chunks",
+        Advice::UseAutoMode => "--mode auto finds a mode that it takes",
+        Advice::SeeValueAsRead => "--report --as-read gives the value as read",
+        Advice::SeeWhatWasFound => "--report --as-read gives what was found",
+        Advice::StateDateOrder => {
+            "state the order with \"x-llm\": {\"day_first\": true} or \"month_first\" in the \
+            schema, or with \"day first\" or \"month first\" in the field's description"
+        }
+        Advice::GiveSource => "fix has none, so take that rule out of the schema",
+        Advice::RaiseTimeout => "--timeout raises the limit",
+        Advice::SetPrice => "give it with --price",
+        Advice::RecordInCache => "record it with --cache and no --replay",
+        Advice::RetryFailed => "--retry-failed takes this text up again",
+        Advice::DropFallback => "a second --model",
+        // The command has no option for these.
+        Advice::AskForOption
+        | Advice::RaiseDepthLimit
+        | Advice::RaiseReplyLimit
+        | Advice::RaiseBodyLimit
+        | Advice::SetRegion
+        | Advice::SetProject
+        | Advice::SetTokenSource
+        | Advice::PassBatchService => "",
     }
-    message
 }

@@ -4,6 +4,7 @@
     doc = "Typed, checked data from a language model. Start at [`LlmOutput`](trait@LlmOutput)."
 )]
 
+mod advice;
 mod check;
 mod client;
 pub mod model;
@@ -20,6 +21,7 @@ pub use async_trait::async_trait;
 pub use json_repair_derive::LlmOutput;
 pub use {schemars, serde_json};
 
+pub use advice::Advice;
 pub use check::{Issue, IssueKind, Layer, ParseError, Position};
 pub use client::*;
 #[doc(inline)]

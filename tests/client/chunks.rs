@@ -251,6 +251,7 @@ async fn a_bad_key_ends_the_job_and_names_what_was_not_read() {
     let error = extract.chunk_bytes(200).concurrency(1).await.unwrap_err();
     assert_eq!((error.kind(), model.requests().len()), (ErrorKind::Auth, 2));
     assert_eq!(error.failed_chunks()[1].range.end, text.len());
+    assert!(error.to_string().contains("nothing was found:"), "{error}");
 }
 
 #[tokio::test]
@@ -264,6 +265,7 @@ async fn an_item_that_cannot_be_mended_fails_the_call_with_the_good_and_the_bad(
         .await
         .unwrap_err();
     assert_eq!(chunked.failed_chunks().len(), 2);
+    assert!(chunked.to_string().contains("have what was found"));
     for error in [whole, chunked] {
         let good: Vec<_> = error
             .good_items()

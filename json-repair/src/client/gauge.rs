@@ -18,7 +18,7 @@ struct Totals {
 impl Gauge {
     pub fn learn(&self, request: &Request, reply: &Reply) {
         // Reasoning is counted, but is not in the text.
-        if reply.usage.input == 0 || reply.usage.output == 0 || reply.usage.reasoning > 0 {
+        if !reply.usage.is_counted() || reply.usage.output == 0 || reply.usage.reasoning > 0 {
             return;
         }
         let mut totals = lock(&self.0);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::handle::Client;
 use super::limits::{Budget, Quote};
+use crate::advice::Advice;
 use crate::model::{
     Cost, ErrorKind, ModelError, Price, Processing, Reply, Request, Usage, list_cost,
 };
@@ -41,9 +42,7 @@ impl Client {
         if self.price == Some(Price::FREE) {
             return Cost::ZERO;
         }
-        // No request is empty, so a server that reports no input has not counted.
-        let is_counted = reply.usage.input > 0;
-        if !is_counted || (self.price.is_none() && reply.cost != Cost::UNKNOWN) {
+        if !reply.usage.is_counted() || (self.price.is_none() && reply.cost != Cost::UNKNOWN) {
             return reply.cost;
         }
         self.cost_of_usage(reply.usage, reply.model.as_deref(), processing)
@@ -84,8 +83,9 @@ impl Client {
         else {
             let message = format!(
                 "the price of {} is not known, so a budget in money cannot be kept; \
-                 give it with `Client::price`, or use a budget in tokens",
-                self.shared.model.name()
+                 {}, or use a budget in tokens",
+                self.shared.model.name(),
+                Advice::SetPrice
             );
             return Err(ModelError::new(ErrorKind::Config, message));
         };

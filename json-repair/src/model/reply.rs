@@ -87,7 +87,7 @@ impl Probability {
 impl Reply {
     /// The tokens to count against a budget.
     pub(crate) fn charge(&self, estimated_input: u64) -> u64 {
-        let input = if self.usage.input > 0 {
+        let input = if self.usage.is_counted() {
             self.usage.input
         } else {
             estimated_input
@@ -192,6 +192,12 @@ impl Usage {
             cache_written: 0,
             reasoning: 0,
         }
+    }
+
+    /// Whether the server counted the tokens of the call. No request is empty, so one that reports
+    /// no input has not.
+    pub const fn is_counted(self) -> bool {
+        self.input > 0
     }
 
     /// Input plus output.

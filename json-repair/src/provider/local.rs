@@ -7,6 +7,7 @@ use std::time::UNIX_EPOCH;
 use async_trait::async_trait;
 use json_repair_local as engine;
 
+use crate::advice::Advice;
 use crate::model::{
     ErrorKind, Finish, Mode, ModeSupport, Model, ModelError, OnText, Probability, Reply, Request,
     Strength, Token, Usage,
@@ -167,7 +168,7 @@ fn from_engine_error(error: engine::Error) -> ModelError {
     };
     let error = ModelError::new(kind, format!("{error:#}")).with_source(error);
     if kind == ErrorKind::ContextFull {
-        return error.advising("add `.in_chunks()`");
+        return error.advising(Advice::UseChunks);
     }
     error
 }

@@ -2,6 +2,7 @@
 
 use super::fix::FixKind;
 use super::scan::{FlawKind, TextFlaw};
+use crate::advice::Advice;
 use crate::check::{Issue, IssueKind, Layer, ParseError};
 
 /// The limits that an error may have to name.
@@ -17,9 +18,10 @@ fn syntax_error(text: &str, at: usize, message: &str, kind: IssueKind) -> ParseE
 
 pub(super) fn too_long(text: &str, limits: Limits) -> ParseError {
     let message = format!(
-        "the reply has {} bytes, past the limit of {}; `Reader::max_bytes` raises it",
+        "the reply has {} bytes, past the limit of {}{}",
         text.len(),
-        limits.max_bytes
+        limits.max_bytes,
+        Advice::RaiseReplyLimit
     );
     ParseError::whole(Layer::Syntax, message, IssueKind::TooLong)
 }
@@ -57,8 +59,9 @@ pub(super) fn flaw(text: &str, flaw: TextFlaw, limits: Limits) -> ParseError {
         FlawKind::Syntax(message, kind) => syntax_error(text, flaw.at, message, kind),
         FlawKind::TooDeep => {
             let message = format!(
-                "nesting is past the limit of {} levels, which `Reader::max_depth` raises",
-                limits.max_depth
+                "nesting is past the limit of {} levels{}",
+                limits.max_depth,
+                Advice::RaiseDepthLimit
             );
             syntax_error(text, flaw.at, &message, IssueKind::TooLong)
         }

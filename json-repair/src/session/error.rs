@@ -10,6 +10,7 @@ use super::handover::{Handover, Reason};
 use super::item::Item;
 use super::report::{Attempt, Report};
 use super::summary::count;
+use crate::advice::Advice;
 use crate::check::{Issue, Layer};
 use crate::model::{ErrorKind, Mode, ModelError};
 
@@ -83,8 +84,7 @@ impl Shortfall {
     fn explanation(&self) -> String {
         const MOST_SHOWN: usize = 5;
         if self.failed_chunks.is_empty() && self.issues.is_empty() {
-            return "the text has none; ask for an `Option` to get `None` instead of this error"
-                .to_owned();
+            return format!("the text has none{}", Advice::AskForOption);
         }
         let failed = self.failed_chunks.iter();
         let failed =
@@ -98,7 +98,10 @@ impl Shortfall {
         if others > 0 {
             explanation += &format!("\n- and {others} more");
         }
-        format!("`Error::as_read` and `Error::good_items` have what was found, but:{explanation}")
+        if matches!(self.as_read.as_deref(), None | Some("[]" | "{}")) {
+            return format!("nothing was found:{explanation}");
+        }
+        format!("{}, but:{explanation}", Advice::SeeWhatWasFound)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::advice::Advice;
 use crate::model::{ErrorKind, Mode, ModeSupport, ModelError};
 
 /// A model's modes, strongest first, and how far down them a session has had to go.
@@ -29,11 +30,12 @@ impl Ladder {
             let names: Vec<_> = self
                 .offered
                 .iter()
-                .map(|support| format!("`Mode::{:?}`", support.mode))
+                .map(|support| support.mode.to_string())
                 .collect();
             let message = format!(
-                "this model has no {wanted} mode; use `Mode::Auto` or one of {}",
-                names.join(", ")
+                "this model has no {wanted} mode, only {}; {}",
+                names.join(", "),
+                Advice::UseAutoMode
             );
             ModelError::new(ErrorKind::Config, message)
         })

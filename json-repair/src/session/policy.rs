@@ -6,6 +6,7 @@ use super::faithful::Motive;
 use super::prompt::has_custom_template;
 use super::repetition::{RunOn, is_looping};
 use super::report::Attempt;
+use crate::advice::Advice;
 use crate::check::{IssueKind, Layer, ParseError, excerpt};
 use crate::model::{ErrorKind, Finish, ModelError};
 use crate::shape::{Absent, Kind, Path};
@@ -76,7 +77,10 @@ pub(super) fn ended_by_finish(attempt: &Attempt, run_on: Option<RunOn>) -> Optio
     let (kind, message) = match &attempt.finish {
         Finish::ContextFull => (
             ErrorKind::ContextFull,
-            "the model's context filled up; add `.in_chunks()`, shorten the text or use a larger context".to_owned(),
+            format!(
+                "the model's context filled up; {}, shorten the text or use a larger context",
+                Advice::UseChunks
+            ),
         ),
         Finish::CutOff if run_on == Some(RunOn::Repeating) || is_looping(&attempt.reply) => (
             ErrorKind::Repeating,
@@ -173,7 +177,8 @@ fn end_if_the_source_breaks_the_rule(situation: &Situation) -> Option<Next> {
         "The source itself may break the rule, and a changed value cannot be checked against an attachment."
     };
     let advice = format!(
-        "{cause} `Error::as_read` has the value as read: {}",
+        "{cause} {}: {}",
+        Advice::SeeValueAsRead,
         excerpt(&draft.to_string())
     );
     Some(Next::SourceBreaksRule(situation.invalid(&advice)))
@@ -191,7 +196,8 @@ fn end_if_the_text_lacks_a_needed_value(situation: &Situation) -> Option<Next> {
         return Some(Next::Nothing);
     }
     situation.end(&format!(
-        "The model finds no {path} in the text. If a text may lack it, make it an `Option`."
+        "The model finds no {path} in the text. If a text may lack it, {}.",
+        Advice::MakeOptional
     ))
 }
 
@@ -200,8 +206,8 @@ fn end_at_the_cap(situation: &Situation) -> Option<Next> {
         return None;
     }
     situation.end(match situation.attempt.finish {
-        Finish::CutOff => "Try a higher `max_output_tokens`.",
-        _ => "Try describing the field in a doc comment, `instructions`, a higher `max_repairs` or a stronger model.",
+        Finish::CutOff => Advice::RaiseOutputLimit.as_str(),
+        _ => Advice::DescribeField.as_str(),
     })
 }
 

@@ -62,11 +62,7 @@ impl fmt::Display for Broken<'_> {
             Self::Format(Form::Keyword(keyword)) => keyword.fmt(f),
             Self::NotInSource => f.write_str("words copied exactly from the text"),
             Self::NoEvidence => f.write_str("a value that the text has"),
-            Self::NoSource => f.write_str(
-                "a source text to check this `verbatim` or `grounded` field against \
-                 (`parse_reply` has none, so call `Reader::new().read_with_source(reply, text)` or \
-                 a schema's `read_with_source` in its place; after `repair`, add `.source(text)`)",
-            ),
+            Self::NoSource => f.write_str("a source text"),
             Self::SourceIsAttached => f.write_str(
                 "words that the text has, because `verbatim` and `grounded` cannot look into an image or a PDF \
                  (pass the file's text too, or drop the rule)",

@@ -9,6 +9,7 @@ use super::folder::{Kind, give_way, give_way_at, unreadable};
 use super::job::Job;
 use super::round::{RoundWriter, Row, Rows, Stage, request_line};
 use super::state::{Halt, Part, Spent, State};
+use crate::advice::Advice;
 use crate::client::extraction::Extraction;
 use crate::model::{ErrorKind, ModelError, Processing, Reply, Request};
 use crate::session::{Machine, Verdict};
@@ -208,7 +209,9 @@ async fn take<T: Shaped + DeserializeOwned + Send>(
             job.machine.state.report.transport_retries += 1;
             None
         }
-        kind if kind.is_transient() => Some(Stage::Interrupted(error.advising(RETRY_ADVICE))),
+        kind if kind.is_transient() => {
+            Some(Stage::Interrupted(error.advising(Advice::RetryFailed)))
+        }
         _ => job.machine.failed(error).err().map(Stage::Failed),
     }
 }
@@ -227,18 +230,16 @@ fn ending(verdict: Result<Verdict, ModelError>) -> Option<Stage> {
         Ok(Verdict::AskAgain) => None,
         Ok(Verdict::Accepted(_) | Verdict::Empty) => Some(Stage::Succeeded),
         Err(cause) if cause.kind() == ErrorKind::CheckFailed => {
-            Some(Stage::Interrupted(cause.advising(RETRY_ADVICE)))
+            Some(Stage::Interrupted(cause.advising(Advice::RetryFailed)))
         }
         Err(cause) => Some(Stage::Failed(cause)),
     }
 }
-
-const RETRY_ADVICE: &str = "`retry_failed` takes this text up again";
 
 fn cancelled(halt: Halt) -> ModelError {
     let message = match halt {
         Halt::Cancelled => "the job was cancelled",
         Halt::CancelledElsewhere => "a batch of the job was cancelled at the service",
     };
-    ModelError::new(ErrorKind::NotTried, message).advising(RETRY_ADVICE)
+    ModelError::new(ErrorKind::NotTried, message).advising(Advice::RetryFailed)
 }

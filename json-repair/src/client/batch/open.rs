@@ -16,6 +16,7 @@ use super::progress::counted;
 use super::recipe::{Recipe, digest};
 use super::round::{RoundWriter, Row, Stage};
 use super::state::{Part, State};
+use crate::advice::Advice;
 use crate::client::bulk::{Bulk, DEFAULT_CONCURRENCY};
 use crate::client::texts::ToText;
 use crate::model::ModelError;
@@ -39,8 +40,9 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: ToText>, R> Bulk<T, S,
         let service = model.batch_service().ok_or_else(|| {
             misuse(format!(
                 "{} has no batch service; OpenAI, Azure, Groq, Anthropic and Gemini have one, and \
-                 vLLM takes batch files. A model that wraps another has to pass `batch_service` on",
-                model.name()
+                 vLLM takes batch files{}",
+                model.name(),
+                Advice::PassBatchService
             ))
         })?;
         let machine = self.call.clone().start(Input::default()).job.machine;
@@ -100,7 +102,11 @@ impl<T: Shaped + DeserializeOwned + Send, S: Stream<Item: ToText>, R> Bulk<T, S,
         refuse(limits.cost_budget.is_some(), "`total_cost`", per_text)?;
         refuse(client.purse.dollars.is_some(), "`cost_budget`", per_text)?;
         refuse(self.call.second_look.is_some(), "`second_look`", second_job)?;
-        refuse(client.has_fallback(), "`or`", second_job)?;
+        refuse(
+            client.has_fallback(),
+            Advice::DropFallback.as_str(),
+            second_job,
+        )?;
         let escalates = client.escalate_below.is_some();
         refuse(escalates, "`escalate_below`", second_job)?;
         #[cfg(feature = "chunks")]

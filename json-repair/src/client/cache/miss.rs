@@ -7,6 +7,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::entry::Asked;
 use super::folder::Folder;
+use crate::advice::Advice;
 use crate::model::{ErrorKind, ModelError};
 
 /// Every text of a job misses after a change to the prompt, so each miss reads only this many entries.
@@ -21,12 +22,13 @@ pub(super) fn error(folder: &Folder, asked: &Asked) -> ModelError {
     let place = folder.path.display();
     let message = match nearest(folder, &wanted) {
         Some((path, recorded)) => format!(
-            "this request is not in the cache at {place}; record it with `cache`. \
+            "this request is not in the cache at {place}; {}. \
              It (+) differs from the nearest one, {} (-), in:\n{}",
+            Advice::RecordInCache,
             path.file_name().unwrap_or_default().display(),
             differences(&recorded, &wanted).join("\n")
         ),
-        None => format!("there is no cache at {place}; record one with `cache`"),
+        None => format!("there is no cache at {place}; {}", Advice::RecordInCache),
     };
     ModelError::new(ErrorKind::NotRecorded, message)
 }

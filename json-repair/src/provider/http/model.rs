@@ -10,6 +10,7 @@ use super::endpoint::{Endpoint, Failure, Listener};
 use super::memory::Memory;
 use super::preset::Preset;
 use super::rejection::{Head, Rejection};
+use crate::advice::Advice;
 use crate::model::{
     BatchService, ErrorKind, Finish, ModeSupport, Model, ModelError, OnText, Reply, Request,
 };
@@ -303,7 +304,11 @@ impl HttpModel {
             ErrorKind::UnknownModel => {
                 format!("check the model's name ({:?}) and the base URL", self.model)
             }
-            ErrorKind::ContextFull => self.endpoint.api.context_advice.to_owned(),
+            ErrorKind::ContextFull => format!(
+                "{}, {}",
+                Advice::UseChunks,
+                self.endpoint.api.context_advice
+            ),
             _ => return None,
         })
     }

@@ -99,7 +99,7 @@ pub(in crate::provider) struct Api {
     pub wire: Box<dyn Wire>,
     pub modes: Vec<ModeSupport>,
     pub guard: Option<Box<dyn Guard>>,
-    /// What to try when the text does not fit the context.
+    /// What to try, other than chunks, when the text does not fit the context.
     pub context_advice: &'static str,
 }
 
@@ -109,7 +109,7 @@ impl Api {
             wire: Box::new(wire),
             modes: modes.to_vec(),
             guard: None,
-            context_advice: "add `.in_chunks()`, shorten the text or use a model with a larger context",
+            context_advice: "shorten the text or use a model with a larger context",
         }
     }
 

@@ -15,6 +15,7 @@ use sse_stream::SseByteStream;
 
 use super::secrets::Secrets;
 use super::token::{Serial, TokenSource};
+use crate::advice::Advice;
 use crate::model::{ErrorKind, ModelError};
 
 const MOST_REDIRECTS: usize = 4;
@@ -235,8 +236,10 @@ impl Transport {
             ModelError::new(ErrorKind::Unreachable, message)
         } else if error.is_timeout() {
             let timeout = self.limits.timeout;
-            let message =
-                format!("{url} timed out after {timeout:?}; `Provider::timeout` raises the limit");
+            let message = format!(
+                "{url} timed out after {timeout:?}; {}",
+                Advice::RaiseTimeout
+            );
             ModelError::new(ErrorKind::Timeout, message)
         } else {
             let message = format!("the connection to {url} broke: {cause}");
@@ -247,10 +250,10 @@ impl Transport {
 
     fn too_large(&self, url: &Url) -> ModelError {
         ModelError::other(format_args!(
-            "the answer from {} is past the limit of {} bytes; \
-             `Provider::max_body_bytes` raises it",
+            "the answer from {} is past the limit of {} bytes{}",
             self.secrets.address(url),
-            self.limits.max_body_bytes
+            self.limits.max_body_bytes,
+            Advice::RaiseBodyLimit
         ))
     }
 

@@ -2,15 +2,13 @@
 
 use super::wording::written;
 use super::{AlignError, Aligner};
+use crate::advice::Advice;
 use crate::check::{IssueKind, Layer};
 use crate::read::fix::FixKind;
 use crate::read::scan::Text;
 use crate::shape::Node;
 use crate::shape::blueprint::Format;
 use crate::shape::spelling::{Date, DateOrder, Dated, Respelling, SourceSpelling, respell};
-
-const STATE_THE_ORDER: &str = "state the order with `#[llm(day_first)]` or `#[llm(month_first)]` \
-    (in a schema, under `x-llm`), with \"day first\" or \"month first\" in the field's description, or with `Reader::date_order`";
 
 /// How a date in a reply stands to the places where the source has it.
 enum Standing<'s> {
@@ -77,7 +75,10 @@ impl Aligner<'_> {
         let reply = self.scan.text;
         self.misfit(IssueKind::Uncheckable, || {
             let date = written(reply, at);
-            format!("{date} can be more than one date: {STATE_THE_ORDER}")
+            format!(
+                "{date} can be more than one date: {}",
+                Advice::StateDateOrder
+            )
         })
     }
 
@@ -98,7 +99,10 @@ impl Aligner<'_> {
         match standing(given, &source.spellings_of(given), order) {
             Standing::Unopposed => {}
             Standing::Guessed(place) => self.doubt_date(IssueKind::Uncheckable, || {
-                format!("the text has {place}, which can be another date than {given}: {STATE_THE_ORDER}")
+                format!(
+                    "the text has {place}, which can be another date than {given}: {}",
+                    Advice::StateDateOrder
+                )
             }),
             Standing::Misread(meant) => {
                 let corrected = format!("{meant}{rest}");

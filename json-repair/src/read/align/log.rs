@@ -6,6 +6,7 @@ use std::fmt::Display;
 use super::merges::Tally;
 use super::wording::{expectation, string_at, written};
 use super::{AlignError, Aligner};
+use crate::advice::Advice;
 use crate::check::rule::Broken;
 use crate::check::{Issue, IssueKind, Layer, ParseError, divergence};
 use crate::read::scan::Text;
@@ -271,6 +272,10 @@ impl Aligner<'_> {
             return;
         };
         log.add(Layer::Semantic, kind_of(&rule), || {
+            // The call is at fault and not the value, so what was expected of that would mislead.
+            if matches!(rule, Broken::NoSource) {
+                return format!("a `verbatim` or `grounded` field cannot be checked without the source text; {}", Advice::GiveSource);
+            }
             let got = count.map_or_else(|| written(text, at), |count| count.to_string());
             match source.and_then(|source| divergence(&string_at(text, at)?, source)) {
                 Some(remark) => format!("expected {rule}, got {got}: {remark}"),

@@ -1,6 +1,7 @@
 //! What the loop does when a call fails.
 
 use super::Machine;
+use crate::advice::Advice;
 use crate::model::{ErrorKind, ModelError};
 
 impl Machine {
@@ -20,7 +21,7 @@ impl Machine {
                 if self.step_down(error.to_string()) {
                     return Ok(());
                 }
-                Err(error.advising("`Mode::Auto` finds a mode that it takes"))
+                Err(error.advising(Advice::UseAutoMode))
             }
             (_, Some(_)) if is_about_limit && state.budget.is_raised() => {
                 let message = "the reply was cut off at the most that the model can write; \

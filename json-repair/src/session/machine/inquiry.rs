@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Machine;
 use super::state::Phase;
+use crate::advice::Advice;
 use crate::model::{ErrorKind, Finish, ModeSupport, ModelError, Reply, Request, Strength};
 use crate::session::compose::Composer;
 use crate::session::context::ReadAs;
@@ -141,7 +142,8 @@ impl Machine {
             .and_then(|last| last.error.as_ref());
         if let (Phase::Open, Some(error), 0) = (&self.state.phase, error, self.state.calls_left()) {
             let message = format!(
-                "{error}\nThe text may have no such value. Try a higher `max_repairs` or a stronger model."
+                "{error}\nThe text may have no such value. {}",
+                Advice::RaiseRepairs
             );
             let cause = ModelError::new(ErrorKind::Invalid, message);
             self.state.phase = Phase::Failed {

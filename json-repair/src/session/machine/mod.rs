@@ -36,6 +36,7 @@ use super::report::{Attempt, Purpose};
 use super::salvage;
 use super::settings::Settings;
 use super::target;
+use crate::advice::Advice;
 use crate::model::{ErrorKind, Finish, Mode, ModeSupport, ModelError, Reply, Request};
 use crate::shape::{Dialect, Shape};
 use crate::source::{Attachment, Source};
@@ -364,8 +365,7 @@ impl Machine {
         self.state.phase = if has_value {
             Phase::Empty
         } else {
-            let message =
-                "the text has none; ask for an `Option` to get `None` instead of this error";
+            let message = format!("the text has none{}", Advice::AskForOption);
             Phase::Failed {
                 cause: ModelError::new(ErrorKind::NotFound, message),
                 source_breaks_rule: false,

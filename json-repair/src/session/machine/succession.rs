@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Machine;
 use super::state::{Phase, State};
+use crate::advice::Advice;
 use crate::check::{IssueKind, Layer, ParseError, excerpt};
 use crate::model::{ErrorKind, ModeSupport, ModelError};
 use crate::read::Tree;
@@ -163,7 +164,8 @@ impl Machine {
         let error = ParseError::new(Layer::Semantic, issues, 0);
         let message = format!(
             "{error}\nThe source itself breaks the rule, and another model may not change what it says. \
-             `Error::as_read` has the value as read: {}",
+             {}: {}",
+            Advice::SeeValueAsRead,
             excerpt(earlier.json())
         );
         self.state.draft = Some(earlier.clone());
