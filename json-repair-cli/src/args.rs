@@ -2,6 +2,7 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser};
 use json_repair::{Mode, Price};
@@ -56,7 +57,7 @@ pub struct Extract {
     /// Also write a page that shows each value in its text.
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    /// Each is one text, unless --jsonl is given. With none, or with `-`, standard input is read.
+    /// Each is one text, unless --jsonl is given. A folder stands for all the files under it that are not hidden. With none, or with `-`, standard input is read.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -150,6 +151,9 @@ pub struct Limits {
     /// How often a request is sent again after a rate limit, a server fault or a time-out [default: 3]
     #[arg(long, value_name = "N")]
     pub max_retries: Option<u32>,
+    /// How long a server may take over one request [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -177,6 +181,14 @@ fn amount(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|number: &f64| number.is_finite() && *number >= 0.0);
     number.ok_or("expected a number such as 0.5, which is 0 or more")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    // A clock cannot count much further, and nobody waits this long.
+    const MOST: f64 = 365.0 * 24.0 * 60.0 * 60.0;
+    let seconds = amount(text).ok().filter(|seconds| *seconds > 0.0);
+    let seconds = seconds.ok_or("expected a number of seconds above 0, such as 1800")?;
+    Ok(Duration::from_secs_f64(seconds.min(MOST)))
 }
 
 fn price(text: &str) -> Result<Price, &'static str> {

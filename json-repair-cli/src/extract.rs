@@ -1,12 +1,12 @@
 //! `json-repair extract`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use same_file::Handle;
 
 use crate::args::Extract;
 use crate::batch;
-use crate::input::{Input, Inputs, Layout, Source, plain_file};
+use crate::input::{Input, Inputs, Layout, Source, folder, hints, plain_file};
 use crate::job::{Job, Sink, block_on, describe};
 use crate::output::{Digest, Form, OutFile, Printer, Task};
 use crate::record::Record;
@@ -23,6 +23,9 @@ struct Results {
     printer: Printer,
     page: Option<Page>,
     summary: Summary,
+    layout: Layout,
+    /// One warning about how the input is read is enough.
+    has_hinted: bool,
 }
 
 pub fn run(args: &Extract) -> Result<Ending, Stop> {
@@ -72,35 +75,49 @@ pub fn run(args: &Extract) -> Result<Ending, Stop> {
             count(summary.passing, "failed text")
         ));
     }
+    if args.jsonl && summary.is_all_unreadable() {
+        say("--jsonl reads lines such as {\"text\": \"…\"}. Without it, each file is one text.");
+    }
     Ok(ending)
 }
 
 fn inputs(args: &Extract) -> Result<Inputs, Stop> {
-    let sources = Source::all(&args.files)?;
-    if args.jsonl {
-        return Ok(Inputs {
-            sources,
-            layout: Layout::Lines,
-        });
-    }
-    let looks_like_lines = |path: &&PathBuf| {
-        path.extension()
-            .is_some_and(|end| end == "jsonl" || end == "ndjson")
+    check_folders(args)?;
+    let layout = if args.jsonl {
+        Layout::Lines
+    } else {
+        Layout::OneText
     };
-    if let Some(path) = args.files.iter().find(looks_like_lines) {
-        say(format_args!(
-            "warning: all of {} is taken as one text; --jsonl takes each line's \"text\"",
-            path.display()
-        ));
-    }
     Ok(Inputs {
-        sources,
-        layout: Layout::OneText,
+        sources: Source::all(&args.files)?,
+        layout,
     })
+}
+
+/// Refuses to keep the job's own files in a folder of texts, where a run would take them for texts.
+fn check_folders(args: &Extract) -> Result<(), Stop> {
+    let written = [&args.out, &args.html, &args.call.cache, &args.batch.folder];
+    let own: Vec<_> = written
+        .into_iter()
+        .flatten()
+        .chain([&args.schema])
+        .collect();
+    for texts in args.files.iter().filter(|path| path.is_dir()) {
+        if let Some(path) = own.iter().find(|path| folder::contains(texts, path)) {
+            let cause = format!(
+                "it is in the folder {}, all of which is input; keep it outside, or name the files",
+                texts.display()
+            );
+            return Err(Stop::misuse_of(path, cause));
+        }
+    }
+    Ok(())
 }
 
 impl Results {
     fn open(args: &Extract, task: &Task, inputs: &mut Inputs) -> Result<Self, Stop> {
+        let hint = hints::for_names(inputs);
+        hint.iter().for_each(say);
         check_targets(args, inputs)?;
         let form = match (args.report, args.as_read) {
             (false, _) => Form::Value,
@@ -118,6 +135,8 @@ impl Results {
             printer: Printer::default(),
             page,
             summary: Summary::without_progress(),
+            layout: inputs.layout,
+            has_hinted: hint.is_some(),
         })
     }
 }
@@ -133,6 +152,12 @@ impl Sink for Results {
     }
 
     fn take(&mut self, input: Input, mut record: Record) -> Result<(), Stop> {
+        if !self.has_hinted
+            && let Some(hint) = hints::for_input(&input, self.layout)
+        {
+            self.summary.aside(|| say(hint));
+            self.has_hinted = true;
+        }
         match &mut self.out {
             Some(out) => match out.reuse(&input)? {
                 Some(kept) => {
@@ -184,6 +209,11 @@ fn check_targets(args: &Extract, inputs: &Inputs) -> Result<(), Stop> {
                 &path,
                 "--out and --html need the name of a plain file",
             ));
+        }
+        let parent = path.parent().filter(|parent| *parent != Path::new(""));
+        if let Some(parent) = parent.filter(|parent| !parent.is_dir()) {
+            let cause = format!("there is no folder {}", parent.display());
+            return Err(Stop::misuse_of(&path, cause));
         }
         let Some(file) = plain_file(&path) else {
             continue;

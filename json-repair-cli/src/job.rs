@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use futures_util::{Stream, stream};
-use json_repair::{Bulk, Client, Extracted, Price, Reader, Schema, Stats};
+use json_repair::{Bulk, Client, Extracted, Price, Provider, Reader, Schema, Stats};
 use serde_json::value::RawValue;
 
 use crate::advice::for_the_shell;
@@ -65,16 +66,23 @@ impl<'a> Job<'a> {
                 "--price is given more often than --model".to_owned(),
             ));
         }
-        let mut client = connect(&call.model[0], prices.first())?;
+        let timeout = call.limits.timeout;
+        let mut models = call.model.iter().chain(&call.second_look);
+        if timeout.is_some() && models.all(|model| is_embedded(model)) {
+            return Err(Stop::Misuse(
+                "--timeout is for a server, and the embedded model has none".to_owned(),
+            ));
+        }
+        let mut client = connect(&call.model[0], prices.first(), timeout)?;
         for (index, fallback) in call.model.iter().enumerate().skip(1) {
-            client = client.or(connect(fallback, prices.get(index))?);
+            client = client.or(connect(fallback, prices.get(index), timeout)?);
         }
         if let Some(confidence) = call.min_confidence {
             client = client.escalate_below(confidence);
         }
         let onlooker = match &call.second_look {
             Some(model) if call.model != [model.as_str()] => {
-                Some(with_settings(connect(model, None)?, call))
+                Some(with_settings(connect(model, None, timeout)?, call))
             }
             _ => None,
         };
@@ -182,10 +190,19 @@ pub fn block_on<T>(work: impl Future<Output = Result<T, Stop>>) -> Result<T, Sto
     result
 }
 
-fn connect(model: &str, price: Option<&Price>) -> Result<Client, Stop> {
-    let is_embedded = model.trim().to_ascii_lowercase().starts_with("local/");
-    let client = Client::connect(model).map_err(|error| {
-        if is_embedded && !cfg!(feature = "local") {
+fn is_embedded(model: &str) -> bool {
+    model.trim().to_ascii_lowercase().starts_with("local/")
+}
+
+fn connect(model: &str, price: Option<&Price>, timeout: Option<Duration>) -> Result<Client, Stop> {
+    let connected = match timeout {
+        Some(timeout) if !is_embedded(model) => {
+            Provider::from_env(model).and_then(|provider| provider.timeout(timeout).build())
+        }
+        _ => Client::connect(model),
+    };
+    let client = connected.map_err(|error| {
+        if is_embedded(model) && !cfg!(feature = "local") {
             return Stop::Misuse(INSTALL_LOCAL.to_owned());
         }
         Stop::Misuse(for_the_shell(error))

@@ -1,7 +1,7 @@
 //! What became of one input.
 
 use json_repair::session::Reason;
-use json_repair::{Error, ErrorKind, Evidence, Extracted, Path, Report};
+use json_repair::{Error, ErrorKind, Evidence, Extracted, Handover, Path, Report, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -33,6 +33,12 @@ pub struct Record {
     /// Which `--model` of this run had the last word, if any was asked.
     #[serde(skip)]
     pub model: Option<usize>,
+    /// The models of this run that handed the text on.
+    #[serde(skip)]
+    pub handovers: Vec<Handover>,
+    /// It was left when the error of another text ended the job.
+    #[serde(skip)]
+    pub is_left_over: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,6 +85,7 @@ impl Record {
         match answer {
             Ok(done) => {
                 record.count_calls(&done.report);
+                record.handovers = done.report.handovers;
                 record.value = on_one_line(done.value.get());
                 let fields = done.fields.into_iter();
                 record.fields = fields
@@ -96,6 +103,7 @@ impl Record {
     /// For an input that was left when the job ended early.
     pub fn not_tried(input: &Input, reason: &str) -> Self {
         let mut record = Self::without_value(input);
+        record.is_left_over = record.error.is_none();
         record.error.get_or_insert_with(|| Failure {
             kind: NOT_TRIED.to_owned(),
             message: format!("the job stopped first: {reason}"),
@@ -121,14 +129,15 @@ impl Record {
             tokens: Some(0),
             fields: Vec::new(),
             model: None,
+            handovers: Vec::new(),
+            is_left_over: false,
         }
     }
 
     fn count_calls(&mut self, report: &Report) {
         let attempts = report.attempts.iter().map(|attempt| attempt.usage);
         let mut usages = attempts.chain(report.inquiries.iter().map(|inquiry| inquiry.usage));
-        // No request is empty, so a server that reports no input has not counted.
-        let is_counted = usages.all(|usage| usage.input > 0);
+        let is_counted = usages.all(Usage::is_counted);
         self.calls = report.calls();
         self.tokens = is_counted.then(|| report.usage().total());
         self.model = (self.calls > 0).then(|| report.link());

@@ -25,6 +25,12 @@ impl SchemaFile {
         for warning in schema.warnings() {
             say(format_args!("warning: {}: {warning}", path.display()));
         }
+        if !schema.warnings().is_empty() && describes_nothing(&schema) {
+            let cause = "it describes no value, so nothing would be checked; a JSON Schema is no \
+                sample of the value, but lists its fields, as in \
+                {\"type\": \"object\", \"properties\": {\"name\": {\"type\": \"string\"}}}";
+            return Err(Stop::misuse_of(path, cause));
+        }
         Ok(Self {
             schema: schema.as_text(),
             text,
@@ -35,4 +41,12 @@ impl SchemaFile {
     pub fn compact_text(&self) -> String {
         json_repair::fix(&self.text).unwrap_or_else(|_| self.text.clone())
     }
+}
+
+/// JSON Schema ignores what it does not know, so nearly any object is a schema that allows everything.
+fn describes_nothing(schema: &Schema) -> bool {
+    let mut empty = ["{}", r#"{"type": "object"}"#]
+        .into_iter()
+        .flat_map(Schema::from_json);
+    empty.any(|empty| empty.sketch() == schema.sketch())
 }

@@ -1,12 +1,13 @@
 //! What a person sees on standard error: progress, each failure, and the closing summary.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use json_repair::{Cost, Usage};
+use json_repair::{Cost, ErrorKind, Reason, Usage};
 
+use crate::advice::for_the_shell;
 use crate::input::{Input, Inputs};
 use crate::job::Job;
 use crate::record::{CONFIG, Cause, NOT_TRIED, Record, UNREADABLE};
@@ -23,6 +24,8 @@ pub struct Summary {
     kept: u64,
     /// How many texts the first model handed on. A bill may hang on it, so it is never left unsaid.
     handed_on: u64,
+    /// How models have failed on a text that a later one answered.
+    hidden_failures: HashSet<(String, ErrorKind)>,
     /// Whether the server left out the tokens of some text.
     has_uncounted: bool,
 }
@@ -56,6 +59,7 @@ impl Summary {
             passing: 0,
             kept: 0,
             handed_on: 0,
+            hidden_failures: HashSet::new(),
             has_uncounted: false,
         }
     }
@@ -97,7 +101,21 @@ impl Summary {
     pub fn add(&mut self, input: &Input, record: &Record) {
         self.handed_on += u64::from(record.model.is_some_and(|model| model > 0));
         self.has_uncounted |= record.tokens.is_none();
+        self.warn_of_failed_models(input, record);
         self.count(input, record);
+    }
+
+    /// Without this, a misspelt first model would send every text to the costly one unnoticed.
+    fn warn_of_failed_models(&mut self, input: &Input, record: &Record) {
+        for handover in &record.handovers {
+            let Reason::Failed(kind) = handover.reason else {
+                continue;
+            };
+            if self.hidden_failures.insert((handover.model.clone(), kind)) {
+                let message = for_the_shell(handover);
+                self.aside(|| say(format_args!("warning: {}: {message}", input.place)));
+            }
+        }
     }
 
     fn count(&mut self, input: &Input, record: &Record) {
@@ -111,11 +129,16 @@ impl Summary {
         *of_this_kind += 1;
         let message = match failure.kind.as_str() {
             // One cause leaves them all untried, and the summary has their number.
-            NOT_TRIED if *of_this_kind > 1 => return,
+            NOT_TRIED if *of_this_kind > 1 || record.is_left_over => return,
             UNREADABLE => failure.message.clone(),
             _ => format!("{}: {}", input.place, failure.message),
         };
         self.aside(|| say(message));
+    }
+
+    /// Whether there was input, and none of it had a text.
+    pub fn is_all_unreadable(&self) -> bool {
+        self.values == 0 && self.failures.keys().eq([UNREADABLE])
     }
 
     /// Prints the counts, and what was spent in `scope`, such as "This run".

@@ -44,6 +44,15 @@ pub fn read(file: impl Read, take: &mut Take) -> ControlFlow<()> {
     read.unwrap_or_else(|error| take(None, Err(error.to_string())))
 }
 
+/// Whether `text` starts as a file does that [`read`] is for.
+pub fn starts_with_line(text: &str) -> bool {
+    let text = text.trim_start();
+    let items = text.strip_prefix('[').unwrap_or(text);
+    let mut values = serde_json::Deserializer::from_str(items).into_iter::<&RawValue>();
+    let first = values.next().and_then(Result::ok);
+    first.is_some_and(|first| Line::parse(first).is_ok_and(|line| line.text.is_some()))
+}
+
 /// The beginning of the first line that is not blank.
 struct Start {
     blank_lines: u64,

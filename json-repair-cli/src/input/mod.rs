@@ -1,5 +1,7 @@
 //! The texts of a job, read one at a time.
 
+pub mod folder;
+pub mod hints;
 mod lines;
 mod source;
 pub mod text;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use same_file::Handle;
 
+use super::folder::files_in;
 use crate::stop::{Stop, say};
 
 /// A file, or standard input.
@@ -19,13 +20,21 @@ pub struct Source {
 }
 
 impl Source {
-    /// Standard input stands in for no path, and for `-`.
+    /// Standard input stands in for no path, and for `-`. A folder stands for its files.
     pub fn all(paths: &[PathBuf]) -> Result<Vec<Self>, Stop> {
         if paths.is_empty() {
             return Ok(vec![Self::new(None)?]);
         }
-        let sources = paths.iter().map(|path| Self::new(Some(path)));
-        let sources = sources.collect::<Result<Vec<_>, _>>()?;
+        let mut sources = Vec::new();
+        for path in paths {
+            if !path.is_dir() {
+                sources.push(Self::new(Some(path))?);
+                continue;
+            }
+            for file in files_in(path)? {
+                sources.push(Self::new(Some(&file))?);
+            }
+        }
         if sources
             .iter()
             .filter(|source| source.path.is_none())
@@ -45,10 +54,7 @@ impl Source {
                 .metadata()
                 .map_err(|error| Stop::misuse_of(path, error))?;
             if metadata.is_dir() {
-                return Err(Stop::misuse_of(
-                    path,
-                    "it is a folder; name the files in it",
-                ));
+                return Err(Stop::misuse_of(path, "it is a folder; name one file"));
             }
         } else if io::stdin().is_terminal() {
             say("Reading standard input, since no file is named.");

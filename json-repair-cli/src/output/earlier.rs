@@ -7,7 +7,7 @@ use std::path::Path;
 use super::form::Form;
 use super::journal::{Digest, Journal, Task};
 use super::mirror::Unexplained;
-use crate::input::{Input, Inputs};
+use crate::input::{Input, Inputs, Layout};
 use crate::record::Cause;
 use crate::stop::{Stop, say};
 
@@ -119,8 +119,12 @@ impl Earlier {
 
         if let Some(&offset) = self.with_value.values().min() {
             let id = journal.entry_at(offset)?.record.id;
+            let or_renamed = match inputs.layout {
+                Layout::OneText => ", or its path is written in another way",
+                Layout::Lines | Layout::LabelledLines => "",
+            };
             let cause = format!(
-                "it has values for other input: the text with the id {id} has changed or gone; {START_AGAIN}"
+                "it has values for other input: the text with the id {id} has changed or gone{or_renamed}; {START_AGAIN}"
             );
             return Err(Stop::misuse_of(path, cause));
         }
