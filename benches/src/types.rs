@@ -107,3 +107,15 @@ pub fn steps(count: u64) -> Vec<Step> {
     };
     (0..count).map(step).collect()
 }
+
+/// A text that has every value of `invoice`.
+pub fn letter(invoice: &Invoice) -> String {
+    let mut text = format!("Invoice {}, in euros.\n", invoice.number);
+    for line in &invoice.lines {
+        text += &format!(
+            "As agreed on the telephone, we sent you {} of {} at {:.2} each.\n",
+            line.quantity, line.item, line.unit_price
+        );
+    }
+    text + &format!("The total is {:.2}. Net 30 days.", invoice.total)
+}

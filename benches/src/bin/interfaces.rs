@@ -85,18 +85,6 @@ fn extract_row<T: LlmOutput + Send>(name: &str, reply: &str, servers: &Runtime, 
     );
 }
 
-/// A text that has every value of `invoice`.
-fn letter(invoice: &Invoice) -> String {
-    let mut text = format!("Invoice {}, in euros.\n", invoice.number);
-    for line in &invoice.lines {
-        text += &format!(
-            "As agreed on the telephone, we sent you {} of {} at {:.2} each.\n",
-            line.quantity, line.item, line.unit_price
-        );
-    }
-    text + &format!("The total is {:.2}. Net 30 days.", invoice.total)
-}
-
 fn main() {
     let servers = Builder::new_multi_thread()
         .worker_threads(1)
@@ -119,12 +107,7 @@ fn main() {
     let sloppy = large.replace("\"item\"", "item");
     let faulty = large.replace("\"quantity\":", "\"quantity\":-");
     let one_bad_line = large.replacen("\"quantity\":1,", "\"quantity\":0,", 1);
-    let [page, pages] = [30, 3000].map(|lines| letter(&invoice(lines)));
-    let with_evidence = |text: &str, reply: &str| {
-        let client = Scripted::new().reply(reply).client();
-        let extraction = Invoice::extract(&client, text).with_report();
-        runtime.block_on(extraction.into_future()).unwrap()
-    };
+    let pages = letter(&invoice(3000));
     let rows = [
         ("`schema_json`", contender(Invoice::schema_json)),
         ("`schema`", contender(Invoice::schema)),
@@ -160,14 +143,6 @@ fn main() {
                     )
                     .unwrap()
             }),
-        ),
-        (
-            "`with_report`, evidence for 95 fields in 2.5 KB",
-            contender(|| with_evidence(&page, &small)),
-        ),
-        (
-            "`with_report`, evidence for 9,005 fields in 250 KB",
-            contender(|| with_evidence(&pages, &large)),
         ),
     ];
     for (name, work) in rows {

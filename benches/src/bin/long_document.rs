@@ -3,7 +3,9 @@
 
 use std::time::Instant;
 
-use json_repair::{Client, LlmOutput, Model, ModelError, Reply, Request, async_trait};
+use json_repair::{
+    Client, Conversation, LlmOutput, Model, ModelError, Reply, Request, Text, async_trait,
+};
 use serde::Deserialize;
 
 #[global_allocator]
@@ -49,19 +51,33 @@ fn document(bytes: usize, filler: &str, separator: &str) -> (String, usize) {
     (text, orders)
 }
 
+/// `text` as a conversation with a turn for each sentence.
+fn conversation(text: String) -> Text {
+    let start = Conversation::new().system("Be brief.");
+    let sentences = text.split_inclusive(". ");
+    sentences.fold(start, Conversation::user).into()
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     println!("| layout | MB | items | seconds | peak heap |\n| --- | --- | --- | --- | --- |");
     let client = Client::new(Instantly);
     let layouts = [
-        ("paragraphs", PROSE, "\n\n"),
-        ("CRLF lines", PROSE, "\r\n"),
-        ("one line", PROSE, " "),
-        ("CJK", CJK, "\n"),
+        (
+            "paragraphs",
+            PROSE,
+            "\n\n",
+            Text::from as fn(String) -> Text,
+        ),
+        ("CRLF lines", PROSE, "\r\n", Text::from),
+        ("one line", PROSE, " ", Text::from),
+        ("CJK", CJK, "\n", Text::from),
+        ("a conversation", PROSE, " ", conversation),
     ];
-    for (layout, filler, separator) in layouts {
+    for (layout, filler, separator, input) in layouts {
         for megabytes in [1, 10] {
             let (text, orders) = document(megabytes * 1_000_000, filler, separator);
+            let text = input(text);
             MEMORY.reset_peak_usage();
             let start = Instant::now();
             let extraction = Vec::<Order>::extract(&client, text).in_chunks();

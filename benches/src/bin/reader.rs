@@ -1,7 +1,7 @@
 //! From reply text to checked value, beside the fastest peer that gets the same value.
 //! An argument picks the rows whose names contain it; `--untuned` runs other inputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hint::black_box;
 
 use json_repair::LlmOutput;
@@ -153,6 +153,46 @@ enum Cell {
     Range { from: u32, to: u32 },
 }
 
+#[derive(PartialEq, Serialize, Deserialize, LlmOutput)]
+struct Stock {
+    on_hand: u32,
+    warehouse: String,
+    discontinued: bool,
+}
+
+#[derive(PartialEq, Serialize, Deserialize, LlmOutput)]
+#[serde(tag = "kind", content = "data")]
+enum Event {
+    Opened(String),
+    Moved { x: i32, y: i32 },
+    Closed,
+}
+
+/// More maps and enums, which are never profiled, to show whether a gain carries over.
+fn held_out(table: &mut Table) {
+    let stock = |n: u32| Stock {
+        on_hand: n * 37 % 1000,
+        warehouse: format!("Depot {}", n % 9),
+        discontinued: n.is_multiple_of(7),
+    };
+    let catalogue: HashMap<String, Stock> = (0..500)
+        .map(|n| (format!("garden_furniture_spare_part_{n:05}"), stock(n)))
+        .collect();
+    let scores: BTreeMap<String, f64> = ["clarity", "accuracy", "tone", "brevity", "depth"]
+        .into_iter()
+        .map(|name| (name.to_owned(), name.len() as f64 / 8.0))
+        .collect();
+    let event = |n: i32| match n % 3 {
+        0 => Event::Opened(format!("window {n}")),
+        1 => Event::Moved { x: n * 13, y: -n },
+        _ => Event::Closed,
+    };
+    let events: Vec<Event> = (0..60).map(event).collect();
+    table.rows("map of structs", &catalogue, true);
+    table.rows("small map", &scores, false);
+    table.rows("adjacently tagged enums", &events, false);
+}
+
 fn untuned(table: &mut Table) {
     let deep = (0..50).fold(Vec::new(), |children, level| {
         vec![Outline {
@@ -186,6 +226,7 @@ fn untuned(table: &mut Table) {
     );
     table.rows("non-Latin text", &prose, false);
     table.rows("untyped JSON", &free, true);
+    held_out(table);
 }
 
 fn main() {
