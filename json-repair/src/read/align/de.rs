@@ -50,18 +50,19 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         }
     }
 
-    /// For visitors that asked for a scalar: no token is made where the shape agrees.
+    /// For visitors that asked for a scalar: no token is made where the node and the first byte
+    /// agree with them. Each such visitor is compiled with the code for that one sort of scalar.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_scalar<'de, V: Visitor<'de>>(
         self,
-        is_kind: impl Fn(&Kind) -> bool,
+        is_usual: impl Fn(&Kind, u8) -> bool,
         want: Want,
         visitor: V,
     ) -> Result<V::Value, AlignError> {
-        if !is_kind(&self.node.kind) {
+        let byte = self.aligner.scan.peek()?;
+        if !is_usual(&self.node.kind, byte) {
             return self.visit(want, visitor);
         }
-        let byte = self.aligner.scan.peek()?;
         let scalar = self.aligner.scalar(self.node, byte)?;
         ScalarDe::new(self.aligner, scalar).visit(want, visitor)
     }
@@ -76,6 +77,41 @@ impl<'r, 'a> ValueDe<'r, 'a> {
     fn visit_number<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         let scalar = self.aligner.scan_number(self.node)?;
         ScalarDe::new(self.aligner, scalar).visit(Want::Value, visitor)
+    }
+
+    /// Reads what starts with `byte` and is no plain text or number. It is a call of its own, so
+    /// that those two need only a small frame.
+    #[inline(never)]
+    fn visit_other<'de, V: Visitor<'de>>(
+        self,
+        byte: u8,
+        visitor: V,
+    ) -> Result<V::Value, AlignError> {
+        let Self { aligner, node } = self;
+        match (&node.kind, byte) {
+            (Kind::Any, b'{') => return visit_entries(aligner, node, Want::Value, visitor),
+            (Kind::Any | Kind::List { set: false, .. }, b'[') => {
+                return visit_items(aligner, node, visitor);
+            }
+            (Kind::Any | Kind::Bool, b't' | b'f' | b'n') => {
+                return visit_leaf(aligner, Token::Scalar(node), Want::Value, visitor);
+            }
+            (Kind::Object(object), b'{') => {
+                return visit_fields(aligner, object, Want::Value, visitor);
+            }
+            (Kind::Tagged { .. }, b'{') => {
+                if let Some(object) = aligner.plainly_tagged(node) {
+                    return visit_fields(aligner, object, Want::Value, visitor);
+                }
+            }
+            (Kind::Untagged(variants), _) => {
+                if let Some(variant) = aligner.plain_variant(node, variants, byte) {
+                    return ValueDe::new(aligner, variant).deserialize_any(visitor);
+                }
+            }
+            _ => {}
+        }
+        ValueDe::new(aligner, node).visit(Want::Value, visitor)
     }
 }
 
@@ -170,12 +206,13 @@ fn visit_encoded<'de, 'a, V: Visitor<'de>>(
     result
 }
 
-/// Defines methods that read a scalar directly if the node is of this kind.
+/// Defines methods that read a scalar directly if the node is of this kind, and the value starts so.
 macro_rules! scalars {
-    ($kind:pat => $($method:ident)*) => {$(
+    ($kind:pat, $start:pat => $($method:ident)*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
-            self.visit_scalar(|kind| matches!(kind, $kind), Want::Value, visitor)
+            let is_usual = |kind: &Kind, byte| matches!((kind, byte), ($kind, $start));
+            self.visit_scalar(is_usual, Want::Value, visitor)
         }
     )*};
 }
@@ -195,20 +232,16 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
             {
                 self.visit_number(visitor)
             }
-            (Kind::Any, b'{') => visit_entries(self.aligner, self.node, Want::Value, visitor),
-            (Kind::Any | Kind::List { set: false, .. }, b'[') => {
-                visit_items(self.aligner, self.node, visitor)
-            }
-            _ => self.visit(Want::Value, visitor),
+            (_, byte) => self.visit_other(byte, visitor),
         }
     }
 
-    scalars!(Kind::Text(None) => deserialize_str deserialize_string);
-    scalars!(Kind::Choice { .. } => deserialize_identifier);
-    scalars!(Kind::Bool => deserialize_bool);
-    scalars!(Kind::Float { single: false } => deserialize_f64);
-    scalars!(Kind::Integer { .. } => deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
-    scalars!(Kind::Integer { .. } => deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
+    scalars!(Kind::Text(None), b'"' | b'\'' => deserialize_str deserialize_string);
+    scalars!(Kind::Choice { .. }, b'"' => deserialize_identifier);
+    scalars!(Kind::Bool, b't' | b'f' => deserialize_bool);
+    scalars!(Kind::Float { single: false }, b'-' | b'0'..=b'9' => deserialize_f64);
+    scalars!(Kind::Integer { .. }, b'0'..=b'9' => deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    scalars!(Kind::Integer { .. }, b'-' | b'0'..=b'9' => deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
@@ -260,7 +293,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
         _: &[&str],
         visitor: V,
     ) -> Result<V::Value, AlignError> {
-        let is_choice = |kind: &Kind| matches!(kind, Kind::Choice { .. });
+        let is_choice = |kind: &Kind, byte| matches!((kind, byte), (Kind::Choice { .. }, b'"'));
         self.visit_scalar(is_choice, Want::Enum, visitor)
     }
 

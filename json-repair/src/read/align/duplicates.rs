@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use super::key::written_key;
+use super::key_hashes::quick_hash;
 use super::scalar::Scalar;
 use super::{AlignError, Aligner, Purpose};
 use crate::check::{IssueKind, Layer};
@@ -12,69 +13,8 @@ use crate::read::scan::{Members, Text};
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Node, Object, Segment, hash};
 
-/// So few hashes are quickest to compare pair by pair.
-const FEW_HASHES: usize = 16;
-
 /// The most repeated items of one list that are reported.
 const MOST_REPEATS: usize = 100;
-
-/// Quick rather than strong: equal hashes lead to a second look, and at worst to a refusal.
-#[inline]
-fn quick_hash(text: &str) -> u64 {
-    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mix = |hash: u64, word: u64| {
-        let product = u128::from(hash ^ word) * u128::from(MIXER);
-        product as u64 ^ (product >> 64) as u64
-    };
-    let bytes = text.as_bytes();
-    let mut hash = MIXER.wrapping_mul(bytes.len() as u64 + 1);
-    let last_word = match bytes.last_chunk() {
-        Some(word) => u64::from_le_bytes(*word),
-        None => short_word(bytes),
-    };
-    for word in bytes.as_chunks().0 {
-        hash = mix(hash, u64::from_le_bytes(*word));
-    }
-    mix(hash, last_word)
-}
-
-/// Fewer than eight bytes as one word. The pieces overlap, so that no loop is needed.
-#[inline]
-fn short_word(bytes: &[u8]) -> u64 {
-    if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        return u64::from(u32::from_le_bytes(*head)) << 32 | u64::from(u32::from_le_bytes(*tail));
-    }
-    let [first, ..] = bytes else {
-        return 0;
-    };
-    let middle = bytes[bytes.len() / 2];
-    let last = bytes[bytes.len() - 1];
-    u64::from(u32::from_le_bytes([*first, middle, last, 0]))
-}
-
-/// The hashes that come more than once, sorted.
-fn repeats_among(hashes: &[u64]) -> Vec<u64> {
-    // A table of bits rules out nearly every hash, which spares sorting them all.
-    let words = (hashes.len() / 2).next_power_of_two();
-    let place = |hash: u64| ((hash >> 6) as usize & (words - 1), 1u64 << (hash & 63));
-    let mut seen = vec![0; words];
-    let mut seen_again = vec![0; words];
-    for &hash in hashes {
-        let (word, bit) = place(hash);
-        seen_again[word] |= seen[word] & bit;
-        seen[word] |= bit;
-    }
-    let mut candidates = Vec::new();
-    for &hash in hashes {
-        let (word, bit) = place(hash);
-        if seen_again[word] & bit != 0 {
-            candidates.push(hash);
-        }
-    }
-    candidates.sort_unstable();
-    let repeats = candidates.chunk_by(u64::eq).filter(|run| run.len() > 1);
-    repeats.map(|run| run[0]).collect()
-}
 
 /// What `text` is built as, for a type that builds the same value from several texts.
 pub(super) fn built_identity<'a>(node: &'a Node, text: &str) -> Option<Scalar<'a>> {
@@ -152,13 +92,13 @@ impl<'a> Aligner<'a> {
     /// A hash that is the same for all the keys that are built as the same one.
     fn built_key_hash(&self, node: &'a Node, key: Scalar<'a>) -> u64 {
         let built = self.meaning(written_key(self.shape, node), key);
-        self.hash_of(built, quick_hash)
+        self.hash_of(built, |text| quick_hash(text.as_bytes()))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn remember_plain_key(&mut self, key: Text) {
         if self.pass.checks() {
-            self.key_hashes.push(quick_hash(self.scan.get(key)));
+            self.key_hashes.push(quick_hash(self.scan.bytes_of(key)));
         }
     }
 
@@ -166,20 +106,6 @@ impl<'a> Aligner<'a> {
         if self.pass.checks() {
             self.key_hashes.push(self.built_key_hash(node, key));
         }
-    }
-
-    /// Forgets the keys from `from` on, and gives the sorted hashes that came more than once.
-    #[inline]
-    pub(super) fn repeated_hashes(&mut self, from: usize) -> Vec<u64> {
-        let hashes = &self.key_hashes[from..];
-        let is_new = |index: usize| hashes[..index].iter().all(|hash| *hash != hashes[index]);
-        let repeated = if hashes.len() <= FEW_HASHES && (1..hashes.len()).all(is_new) {
-            Vec::new()
-        } else {
-            repeats_among(hashes)
-        };
-        self.key_hashes.truncate(from);
-        repeated
     }
 
     /// Goes over the object at `start` again, where a repeated key must repeat its value, and

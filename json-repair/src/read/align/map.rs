@@ -50,7 +50,7 @@ impl<'a> Aligner<'a> {
             value: &ANY,
             start: self.scan.pos,
             count: 0,
-            hashes_from: self.key_hashes.len(),
+            hashes_from: self.key_hashes.open_map(),
             form: Form::Plain,
             done: false,
         };
@@ -211,7 +211,7 @@ impl<'a> Aligner<'a> {
             let error = self.expected(entries.node, entries.start);
             return self.stop_unless_gathering(error);
         }
-        let repeated = self.repeated_hashes(entries.hashes_from);
+        let repeated = self.key_hashes.close_map(entries.hashes_from);
         if !repeated.is_empty() {
             self.settle_repeats(entries, &repeated)?;
         }

@@ -10,6 +10,7 @@ mod duplicates;
 mod error;
 mod fingerprint;
 mod key;
+mod key_hashes;
 mod list;
 mod log;
 mod map;
@@ -41,6 +42,7 @@ pub(super) use tables::is_of_schema;
 pub(super) use tables::root_forms;
 pub(super) use transcript::Transcript;
 
+use self::key_hashes::KeyHashes;
 use self::pass::{Pass, Purpose};
 use self::tables::Tables;
 use self::union::UnionState;
@@ -101,8 +103,7 @@ pub(super) struct Aligner<'a> {
     pub needs_second_look: bool,
     /// Paths and messages cost nothing until there is a log to put them in.
     pub log: Option<Box<Log>>,
-    /// A hash of each key of the maps that are open.
-    key_hashes: Vec<u64>,
+    key_hashes: KeyHashes,
     /// This is made when the first untagged enum needs it.
     unions: Option<Box<UnionState>>,
     /// Where an object is being read as a list of one, which must not nest.
@@ -171,7 +172,7 @@ impl<'a> Aligner<'a> {
             },
             needs_second_look: false,
             log: None,
-            key_hashes: Vec::new(),
+            key_hashes: KeyHashes::default(),
             unions: None,
             wrapping_at: None,
             decoded_strings: 0,
@@ -207,7 +208,7 @@ impl<'a> Aligner<'a> {
     pub fn start_over(&mut self) {
         self.needs_second_look = false;
         self.wrapping_at = None;
-        self.key_hashes.clear();
+        self.key_hashes.truncate(0);
         if let Some(unions) = &mut self.unions {
             unions.start_over();
         }

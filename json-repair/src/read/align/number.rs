@@ -61,9 +61,29 @@ impl<'a> Aligner<'a> {
     /// Reads the number at the cursor.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn scan_number(&mut self, node: &'a Node) -> Result<Scalar<'a>, AlignError> {
+        if node.rules.is_none()
+            && !self.keeps_digits
+            && let Some((size, end)) = self.natural_ahead(node)
+        {
+            self.scan.pos = end;
+            return Ok(Scalar::Unsigned(size));
+        }
         let at = self.scan.pos;
         let (number, digits) = self.scan.number()?;
         self.number(node, number, digits, at)
+    }
+
+    /// The number at the cursor and its end, if it is plain digits that `node` takes as an integer.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn natural_ahead(&self, node: &Node) -> Option<(u64, usize)> {
+        match node.kind {
+            Kind::Integer { min, max } => {
+                let natural = self.scan.natural_ahead();
+                natural.filter(|&(size, _)| is_in_range(false, size.into(), min, max))
+            }
+            Kind::Any => self.scan.natural_ahead(),
+            _ => None,
+        }
     }
 
     /// `number`, which is written as `digits` at `at`, as `node` wants it.
@@ -82,7 +102,6 @@ impl<'a> Aligner<'a> {
             {
                 Scalar::Unsigned(size)
             }
-            (Kind::Any, Some(size)) if !number.negative => Scalar::Unsigned(size),
             (Kind::Float { single: false }, _) if !self.pass.judges() => {
                 let float = number.to_f64(digits);
                 if !float.is_finite() {
@@ -156,9 +175,7 @@ impl<'a> Aligner<'a> {
         digits: &str,
         at: usize,
     ) -> Result<Option<String>, AlignError> {
-        if !number.plain && !Exact::parse(digits).is_whole() {
-            return Err(self.expected(node, at));
-        }
+        self.check_whole(node, number, digits, at)?;
         if (min, max) != (i128::MIN, u128::MAX) {
             self.integer(min, max, number, digits, at)?;
         }
@@ -184,6 +201,9 @@ impl<'a> Aligner<'a> {
         let finite = match node.kind {
             Kind::Integer { min, max } => {
                 self.check_whole(node, number, digits, at)?;
+                if !number.plain {
+                    self.convert_type(node, at)?;
+                }
                 return self.integer(min, max, number, digits, at);
             }
             Kind::Decimal { fits } if fits(digits) => {
@@ -230,7 +250,7 @@ impl<'a> Aligner<'a> {
         Text::DECODED
     }
 
-    /// Lets an integer be written as `31.0` or `3.1e1`, if the pass converts.
+    /// Refuses a number with a fraction. `31.0` and `3.1e1` have none.
     fn check_whole(
         &mut self,
         node: &Node,
@@ -238,13 +258,10 @@ impl<'a> Aligner<'a> {
         digits: &str,
         at: usize,
     ) -> Result<(), AlignError> {
-        if number.plain {
-            return Ok(());
-        }
-        if !Exact::parse(digits).is_whole() {
+        if !number.plain && !Exact::parse(digits).is_whole() {
             return Err(self.expected(node, at));
         }
-        self.convert_type(node, at)
+        Ok(())
     }
 
     fn integer(

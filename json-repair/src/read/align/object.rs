@@ -217,7 +217,7 @@ impl<'a> Aligner<'a> {
         match fields.object.rest {
             Rest::Kept { key, value } => {
                 let key_node = &self.shape[key];
-                let open_keys = self.key_hashes.len();
+                let open_keys = self.key_hashes.open_map();
                 fields.unusual().hashes_from.get_or_insert(open_keys);
                 if !fields.has_seen_any() && self.may_be_a_wrapper(fields.object) {
                     fields.unusual().began_with_extra_key = true;
@@ -327,11 +327,11 @@ impl<'a> Aligner<'a> {
         if let (Some(from), Rest::Kept { key, .. }) = (unusual.hashes_from, fields.object.rest)
             && self.pass.gathers()
         {
-            let distinct: HashSet<_> = self.key_hashes[from..].iter().collect();
+            let distinct: HashSet<_> = self.key_hashes.since(from).iter().collect();
             self.count_given(&self.shape[key], distinct.len());
         }
         let repeated = match unusual.hashes_from {
-            Some(from) => self.repeated_hashes(from),
+            Some(from) => self.key_hashes.close_map(from),
             None => Vec::new(),
         };
         if !self.pass.checks() || (!unusual.repeats && repeated.is_empty()) {

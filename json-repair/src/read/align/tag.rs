@@ -8,7 +8,7 @@ use crate::check::IssueKind;
 use crate::check::rule::one_of;
 use crate::read::scan::Members;
 use crate::shape::name::{self, Found, Name};
-use crate::shape::{Kind, Node, NodeId, Variant};
+use crate::shape::{Kind, Node, NodeId, Object, Variant};
 
 impl<'a> Aligner<'a> {
     /// The body of the variant that the object at the cursor names. The cursor stays where it is.
@@ -21,9 +21,17 @@ impl<'a> Aligner<'a> {
         }
     }
 
+    /// The fields of the variant that a leading tag names, if nothing else has to be looked into.
+    pub(super) fn plainly_tagged(&self, node: &Node) -> Option<&'a Object> {
+        match &self.shape[self.leading_tag(node)?].kind {
+            Kind::Object(object) if !self.pass.fingerprints() => Some(object),
+            _ => None,
+        }
+    }
+
     /// The usual case: the tag comes first, and is written just as the type has it.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn leading_tag(&mut self, node: &Node) -> Option<NodeId> {
+    fn leading_tag(&self, node: &Node) -> Option<NodeId> {
         let tag = self.tables.tag(self.shape, node)?;
         let member = self.scan.text.as_bytes()[self.scan.pos + 1..].trim_ascii_start();
         let key_len = if tag.key.quoted.starts(member) {

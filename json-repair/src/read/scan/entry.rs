@@ -240,12 +240,21 @@ impl Scanner<'_> {
     #[inline]
     fn bare_key(&mut self) -> Result<usize, ScanFailed> {
         let start = self.pos;
-        let end = self.word_end();
-        if start == end || self.rest().starts_with(['.', '-']) {
-            return Err(self.punctuation(start, "expected a key in double quotes"));
+        let mut end = self.plain_word_end();
+        if start == end || self.byte_at(end) != Some(b':') {
+            end = self.unusual_key_end()?;
         }
         self.repair(start, FixKind::BareKey);
         self.pos = end;
+        Ok(end)
+    }
+
+    #[inline(never)]
+    fn unusual_key_end(&mut self) -> Result<usize, ScanFailed> {
+        let end = self.word_end();
+        if end == self.pos || self.rest().starts_with(['.', '-']) {
+            return Err(self.punctuation(self.pos, "expected a key in double quotes"));
+        }
         Ok(end)
     }
 }

@@ -1,5 +1,6 @@
 //! Numbers, by JSON's grammar and in the few other spellings that have only one reading.
 
+use super::word::ends_value;
 use super::{ScanFailed, Scanner};
 use crate::check::IssueKind;
 use crate::read::fix::FixKind;
@@ -143,6 +144,20 @@ impl Number {
 }
 
 impl<'a> Scanner<'a> {
+    /// The number at the cursor and its end, if it is just a few digits before a comma or the like.
+    #[inline(always)]
+    pub fn natural_ahead(&self) -> Option<(u64, usize)> {
+        let bytes = self.text.as_bytes();
+        let mut value = 0;
+        let end = digits(bytes, self.pos, &mut value);
+        let is_standard = match end - self.pos {
+            1 => true,
+            2..=SHORT_DIGITS => bytes[self.pos] != b'0',
+            _ => false,
+        };
+        (is_standard && ends_value(*bytes.get(end)?)).then_some((value, end))
+    }
+
     /// Reads the number at the cursor, and gives its text too.
     #[inline(always)]
     pub fn number(&mut self) -> Result<(Number, &'a str), ScanFailed> {

@@ -40,7 +40,7 @@ fn is_special(byte: u8, quote: u8) -> bool {
 /// The first position from `at` of `quote`, a backslash or a control character, or else the end.
 #[inline(always)]
 pub(super) fn plain_end(bytes: &[u8], mut at: usize, quote: u8) -> usize {
-    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+    for chunk in bytes[at..].as_chunks().0 {
         match specials(chunk, quote) {
             0 => at += 16,
             found => return at + found.trailing_zeros() as usize,

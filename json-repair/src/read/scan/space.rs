@@ -43,6 +43,16 @@ fn is_invisible(c: char) -> bool {
     )
 }
 
+/// How many of the first eight bytes of `line` can be skipped as spaces in one step.
+#[inline(always)]
+fn indentation(line: &[u8]) -> usize {
+    let Some(head) = line.first_chunk() else {
+        return 0;
+    };
+    let others = u64::from_le_bytes(*head) ^ u64::from_le_bytes([b' '; 8]);
+    others.trailing_zeros() as usize / 8
+}
+
 impl Scanner<'_> {
     /// Moves past JSON's own white space, and gives the byte that follows it.
     #[inline(always)]
@@ -52,6 +62,9 @@ impl Scanner<'_> {
         if byte.is_some_and(|byte| byte <= b' ') {
             while byte.is_some_and(is_blank) {
                 at += 1;
+                if byte == Some(b'\n') {
+                    at += indentation(&self.text.as_bytes()[at..]);
+                }
                 byte = self.byte_at(at);
             }
             self.pos = at;

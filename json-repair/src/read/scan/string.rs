@@ -53,16 +53,38 @@ impl Scanner<'_> {
         }
     }
 
+    /// As [`get`](Self::get), but quicker.
+    #[inline]
+    pub fn bytes_of(&self, text: Text) -> &[u8] {
+        match text {
+            Text(usize::MAX, _) => self.decoded.as_bytes(),
+            Text(start, end) => &self.text.as_bytes()[start..end],
+        }
+    }
+
     /// Reads the string that [`at_string`](Self::at_string) saw.
     #[inline(always)]
     pub fn string(&mut self) -> Result<Text, ScanFailed> {
+        match self.byte_at(self.pos) {
+            Some(b'"') => self.string_between(b'"'),
+            _ => self.string_in_other_quotes(),
+        }
+    }
+
+    #[inline(never)]
+    fn string_in_other_quotes(&mut self) -> Result<Text, ScanFailed> {
+        if self.byte_at(self.pos) == Some(b'\'') {
+            return self.string_between(b'\'');
+        }
+        self.string_slowly(None)?;
+        Ok(Text::DECODED)
+    }
+
+    /// Reads a string that opens with this ASCII `quote`.
+    #[inline(always)]
+    fn string_between(&mut self, quote: u8) -> Result<Text, ScanFailed> {
         let bytes = self.text.as_bytes();
         let start = self.pos + 1;
-        let quote = bytes[self.pos];
-        if !quote.is_ascii() {
-            self.string_slowly(None)?;
-            return Ok(Text::DECODED);
-        }
         let end = run::plain_end(bytes, start, quote);
         match bytes.get(end..end + 2) {
             Some(&[last, next]) if last == quote && (is_structural(next) || next == b'\n') => {

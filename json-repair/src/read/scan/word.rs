@@ -33,22 +33,34 @@ pub(super) fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$' | '-' | '.' | '@')
 }
 
+/// Whether each byte is an ASCII letter, a digit or an underscore.
+const IS_IN_PLAIN_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 #[inline]
-fn ends_value(byte: u8) -> bool {
+pub(super) fn ends_value(byte: u8) -> bool {
     matches!(byte, b',' | b'}' | b']') || is_blank(byte)
 }
 
 impl Scanner<'_> {
-    /// The end of the word at the cursor.
+    /// The end of the ASCII letters, digits and underscores at the cursor.
     #[inline]
+    pub(super) fn plain_word_end(&self) -> usize {
+        let is_plain = |byte: &&u8| IS_IN_PLAIN_WORD[usize::from(**byte)];
+        let rest = self.text.as_bytes()[self.pos..].iter();
+        self.pos + rest.take_while(is_plain).count()
+    }
+
+    /// The end of the word at the cursor.
     pub(super) fn word_end(&self) -> usize {
-        let rest = self.rest();
-        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-        let plain_len = rest.bytes().take_while(is_plain).count();
-        if rest.as_bytes().get(plain_len) == Some(&b':') {
-            return self.pos + plain_len;
-        }
-        let after = rest[plain_len..].trim_start_matches(is_word_char);
+        let after = self.text[self.plain_word_end()..].trim_start_matches(is_word_char);
         self.text.len() - after.len()
     }
 

@@ -74,6 +74,21 @@ impl<'a> Aligner<'a> {
         }
     }
 
+    /// What [`choose`](Self::choose) would give, where that takes no trial and no review.
+    pub(super) fn plain_variant(
+        &self,
+        node: &Node,
+        variants: &[NodeId],
+        byte: u8,
+    ) -> Option<&'a Node> {
+        if variants.len() == 1 {
+            return None;
+        }
+        let plan = self.tables.plan(self.shape, node, variants);
+        let variant = &plan.variants[self.obvious_variant(plan, byte)?];
+        (!variant.needs_review).then(|| &self.shape[variant.node])
+    }
+
     /// The variant of `node` that the value at the cursor is. The cursor stays where it is.
     pub(super) fn choose(
         &mut self,

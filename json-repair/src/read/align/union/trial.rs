@@ -70,14 +70,17 @@ impl Verdicts {
 impl<'a> Aligner<'a> {
     /// The variant, where that needs no trial: a scalar that plainly fits, or the only container of
     /// its sort.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn obvious_variant(&self, plan: &UnionPlan, byte: u8) -> Option<usize> {
         let sort = Sorts::starting_with(byte);
         let mut variants = plan.variants.iter();
         let first = variants.position(|variant| variant.written_as.overlap(sort))?;
-        let is_obvious = match self.shape[plan.variants[first].node].kind {
+        let node = &self.shape[plan.variants[first].node];
+        let is_obvious = match node.kind {
             Kind::Text(None) => true,
-            Kind::Integer { min, max } => self.is_plain_integer(min, max),
+            Kind::Integer { min, max } => {
+                self.natural_ahead(node).is_some() || self.is_plain_integer(min, max)
+            }
             Kind::Object(_) | Kind::Tagged { .. } | Kind::Map { .. } | Kind::List { .. } => {
                 !variants.any(|later| later.written_as.overlap(sort))
             }
@@ -86,7 +89,7 @@ impl<'a> Aligner<'a> {
         is_obvious.then_some(first)
     }
 
-    #[inline]
+    #[inline(never)]
     fn is_plain_integer(&self, min: i128, max: u128) -> bool {
         let Ok(number) = Number::scan(self.scan.rest().as_bytes()) else {
             return false;
