@@ -7,7 +7,7 @@ use crate::read::{Content, Reader, Tree};
 use crate::shape::name::fold;
 use crate::shape::number::Exact;
 use crate::shape::{Kind, Shape, hash};
-use crate::source::{Source, folded_words, units};
+use crate::source::{Places, Source, folded_words, units};
 
 #[derive(Clone, Copy)]
 pub(super) struct Facts<'a> {
@@ -85,7 +85,7 @@ impl<'a> Facts<'a> {
         let Some(source) = self.source else {
             return false;
         };
-        let has = |word: &str| source.find_words(word).next().is_some();
+        let has = |word: &str| !source.find_words(word).is_empty();
         let mut words = folded_words(name).map(|(word, _)| word);
         words.any(|word| has(&word))
             || units::names_of(name).any(|other| has(other) || has(&format!("{other}s")))
@@ -110,24 +110,22 @@ impl<'a> Facts<'a> {
     /// How often the source has the words of `name`.
     pub fn times_said(self, name: &Tree) -> usize {
         match (&name.content, self.source) {
-            (Content::Text(words), Some(source)) => source.find_words(words).count(),
+            (Content::Text(words), Some(source)) => source.find_words(words).len(),
             _ => 0,
         }
     }
 
     /// Each place where the source says `leaf`, in order. Exact ones rule out the others.
-    pub fn places(self, leaf: &Tree) -> Vec<Range<usize>> {
+    pub fn places(self, leaf: &Tree) -> Places {
         let Some(source) = self.source else {
-            return Vec::new();
+            return Places::default();
         };
         let is_number = matches!(leaf.content, Content::Number(_)) || self.wants_number(leaf);
-        let mut places = match (&leaf.content, number_in(leaf)) {
-            (_, Some(number)) if is_number => source.find_number(number).to_vec(),
+        match (&leaf.content, number_in(leaf)) {
+            (_, Some(number)) if is_number => places_of_number(source, number),
             (Content::Text(text), _) => places_of_text(source, text),
-            _ => Vec::new(),
-        };
-        places.sort_by_key(|place| place.start);
-        places
+            _ => Places::default(),
+        }
     }
 
     /// Whether `issue` is a rule that the source's own numbers or dates break.
@@ -216,10 +214,16 @@ fn squeezed(text: &str) -> String {
     folded_words(text).map(|(word, _)| word).collect()
 }
 
-fn places_of_text(source: &Source, text: &str) -> Vec<Range<usize>> {
-    let mut places: Vec<_> = source.find_exactly(text).collect();
+fn places_of_number(source: &Source, number: &str) -> Places {
+    let mut places = source.find_number(number).to_vec();
+    places.sort_by_key(|place| place.start);
+    places.into()
+}
+
+fn places_of_text(source: &Source, text: &str) -> Places {
+    let mut places = source.find_exactly(text);
     if places.is_empty() {
-        places.extend(source.find_words(text));
+        places = source.find_words(text);
     }
     if places.is_empty() {
         places = source.find_moment(text);
@@ -236,8 +240,9 @@ pub(super) fn number_in(leaf: &Tree) -> Option<&str> {
     match &leaf.content {
         Content::Number(digits) => Some(digits),
         Content::Text(text) => {
-            let is_number =
-                text.trim() == text && serde_json::from_str::<serde_json::Number>(text).is_ok();
+            let is_number = text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                && text.trim_end() == text
+                && serde_json::from_str::<serde_json::Number>(text).is_ok();
             is_number.then_some(text)
         }
         _ => None,

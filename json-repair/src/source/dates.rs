@@ -39,6 +39,10 @@ impl MomentIndex {
         Self(index)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The mentions of `moment`, with its year in full, in short or left out.
     pub fn find(&self, moment: Moment) -> impl Iterator<Item = &Mentions> {
         let forms = match moment {

@@ -3,6 +3,7 @@
 mod attachment;
 mod conversation;
 mod dates;
+mod matches;
 mod message;
 mod number_words;
 mod numbers;
@@ -17,6 +18,7 @@ mod words;
 pub(crate) use crate::shape::spelling::atoms::folded_words;
 pub use attachment::Attachment;
 pub use conversation::Conversation;
+pub(crate) use matches::{Places, is_spelt_alike};
 pub use message::{Message, Role};
 pub(crate) use search::Source;
 #[cfg(feature = "chunks")]

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::number_words;
 use crate::shape::number::Exact;
-use crate::shape::spelling::atoms::{Atoms, Class};
+use crate::shape::spelling::atoms::{Atoms, Class, digit_value};
 
 const MINUS_SIGNS: [char; 3] = ['-', '−', '–'];
 const CURRENCY_SIGNS: [char; 6] = ['$', '€', '£', '¥', '₹', '₩'];
@@ -105,7 +105,7 @@ impl NumberIndex {
         self.numerals.push(token_start..span.end);
         for size in &sizes {
             for &(prefix, start) in &readings {
-                self.add(&format!("{prefix}{size}"), start..span.end);
+                self.add(&[prefix, size].concat(), start..span.end);
                 if let Some((power, end)) = scale_after(atoms, last) {
                     self.add(&format!("{prefix}{size}e{power}"), start..end);
                 }
@@ -143,6 +143,15 @@ impl NumberIndex {
             }
         }
     }
+}
+
+/// Whether a numeral could go on across `offset`, which needs no index to tell. A numeral has no
+/// letter and no plain space, and ends in a digit.
+pub(super) fn may_be_inside_numeral(text: &str, offset: usize) -> bool {
+    let is_foreign = |c: char| c.is_ascii_whitespace() || c.is_alphabetic();
+    let (before, after) = text.split_at(offset);
+    let mut ahead = after.chars().take_while(|&c| !is_foreign(c));
+    !before.ends_with(is_foreign) && ahead.any(|c| digit_value(c).is_some())
 }
 
 /// The last atom of the digits that start `within` and go on across gaps that `join` them.

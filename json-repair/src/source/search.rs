@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::dates::{Mentions, MomentIndex};
-use super::numbers::NumberIndex;
+use super::matches::{Matches, Places, Searches};
+use super::numbers::{self, NumberIndex};
 use super::text::Text;
-use super::words::{self, WordIndex};
+use super::words::{self, Phrase, WordIndex};
 use crate::check::{Claim, Testimony, Witness};
 use crate::shape::spelling::Date;
 use crate::shape::spelling::atoms::{self, Atom, Atoms};
@@ -21,6 +22,8 @@ pub(crate) struct Source {
     words: OnceLock<WordIndex>,
     numbers: OnceLock<NumberIndex>,
     moments: OnceLock<MomentIndex>,
+    phrase_searches: Searches<Phrase, Arc<Matches>>,
+    moment_searches: Searches<Vec<Moment>, Places>,
 }
 
 impl Source {
@@ -36,6 +39,8 @@ impl Source {
             words: OnceLock::new(),
             numbers: OnceLock::new(),
             moments: OnceLock::new(),
+            phrase_searches: Searches::new(),
+            moment_searches: Searches::new(),
         }
     }
 
@@ -65,33 +70,33 @@ impl Source {
         self.numbers.get_or_init(|| NumberIndex::new(self.atoms()))
     }
 
+    fn moments(&self) -> &MomentIndex {
+        self.moments.get_or_init(|| MomentIndex::new(self.atoms()))
+    }
+
     /// Where the text has these very words. Any run of white space counts as one space.
-    pub fn find_exactly<'s>(&'s self, wanted: &'s str) -> impl Iterator<Item = Range<usize>> + 's {
-        let is_exact = move |span: &Range<usize>| {
-            let found = &self.text()[span.clone()];
-            found.split_whitespace().eq(wanted.split_whitespace())
-        };
-        self.find_words(wanted).filter(is_exact)
+    pub fn find_exactly(&self, wanted: &str) -> Places {
+        self.matches(wanted).spelt(self.text(), wanted)
     }
 
     /// Where the text has these words, in any case and with any punctuation between them.
-    pub fn find_words<'s>(
-        &'s self,
-        wanted: &'s str,
-    ) -> Box<dyn Iterator<Item = Range<usize>> + 's> {
-        let wanted = wanted.trim();
-        let all = atoms::split(wanted);
-        let (Some(first), Some(last)) = (all.first(), all.last()) else {
-            return Box::new(self.find_symbols(wanted));
-        };
-        let lead = &wanted[..first.span.start];
-        let tail = &wanted[last.span.end..];
+    pub fn find_words(&self, wanted: &str) -> Places {
+        Arc::clone(&self.matches(wanted).places)
+    }
+
+    fn matches(&self, wanted: &str) -> Arc<Matches> {
+        let search = |phrase: &Phrase| Arc::new(Matches::new(self.find_phrase(phrase)));
+        self.phrase_searches.outcome(Phrase::new(wanted), search)
+    }
+
+    fn find_phrase(&self, Phrase { lead, words, tail }: &Phrase) -> Places {
+        if words.is_empty() {
+            return self.find_symbols(lead).collect();
+        }
         let index = self.words.get_or_init(|| WordIndex::new(self.atoms()));
-        let runs = index.find(Atoms {
-            text: wanted,
-            all: &all,
-        });
-        Box::new(runs.filter_map(move |run| self.whole_tokens(run, lead, tail)))
+        let runs = index.find(words).into_iter();
+        runs.filter_map(|run| self.whole_tokens(run, lead, tail))
+            .collect()
     }
 
     fn find_symbols<'s>(&'s self, wanted: &'s str) -> impl Iterator<Item = Range<usize>> + 's {
@@ -114,10 +119,14 @@ impl Source {
             words.start - shared_len(self.text()[..words.start].chars().rev(), lead.chars().rev());
         let end = words.end + shared_len(self.text()[words.end..].chars(), tail.chars());
         let cuts_code = words::cuts_a_code(atoms, run.start) || words::cuts_a_code(atoms, run.end);
-        let cuts_number =
-            self.numbers().is_inside_numeral(start) || self.numbers().is_inside_numeral(end);
+        let cuts_number = self.cuts_a_numeral(start) || self.cuts_a_numeral(end);
         let is_whole = !cuts_code && !cuts_number && self.text.is_in_one_piece(&(start..end));
         is_whole.then_some(start..end)
+    }
+
+    fn cuts_a_numeral(&self, offset: usize) -> bool {
+        numbers::may_be_inside_numeral(self.text(), offset)
+            && self.numbers().is_inside_numeral(offset)
     }
 
     /// Where the text says `number`, which is written as in JSON.
@@ -130,18 +139,23 @@ impl Source {
     }
 
     pub fn has_any_moment(&self) -> bool {
-        let atoms = self.atoms();
-        (0..atoms.all.len()).any(|first| moments::read(atoms, first).is_some())
+        !self.moments().is_empty()
     }
 
     /// Where the text says the date or time that `wanted` is. For a date with a time, it has to say
     /// both, and the places are those of the date.
-    pub fn find_moment(&self, wanted: &str) -> Vec<Range<usize>> {
-        let mentions = self.mentions_of_text(wanted).into_iter();
-        mentions.flat_map(|found| found.places.clone()).collect()
+    pub fn find_moment(&self, wanted: &str) -> Places {
+        let moments = self.moments_to_find(wanted);
+        self.moment_searches.outcome(moments, |moments| {
+            let mentions = self.mentions_of(moments).into_iter();
+            let mut places: Vec<_> = mentions.flat_map(|found| found.places.clone()).collect();
+            places.sort_by_key(|place| place.start);
+            places.into()
+        })
     }
 
-    fn mentions_of_text(&self, wanted: &str) -> Vec<&Mentions> {
+    /// The moments whose places are those of `wanted`. There are none if the text lacks its time.
+    fn moments_to_find(&self, wanted: &str) -> Vec<Moment> {
         let all = atoms::split(wanted);
         let atoms = Atoms {
             text: wanted,
@@ -159,22 +173,21 @@ impl Source {
         }
         // A time in a value is on the 24-hour clock, which is the first reading.
         match readings[..] {
-            [time @ Moment::Time { .. }, ..] => self.mentions_of(&[time]),
-            _ => self.mentions_of(&readings),
+            [time @ Moment::Time { .. }, ..] => vec![time],
+            _ => readings,
         }
     }
 
     fn mentions_of(&self, moments: &[Moment]) -> Vec<&Mentions> {
-        let index = self.moments.get_or_init(|| MomentIndex::new(self.atoms()));
         moments
             .iter()
-            .flat_map(|&moment| index.find(moment))
+            .flat_map(|&moment| self.moments().find(moment))
             .collect()
     }
 
     /// Whether the text says these words, or the date or time that they are, in any spelling.
     pub fn has_text(&self, wanted: &str) -> bool {
-        !self.mentions_of_text(wanted).is_empty() || self.find_words(wanted).next().is_some()
+        !self.find_words(wanted).is_empty() || !self.find_moment(wanted).is_empty()
     }
 }
 
@@ -210,7 +223,7 @@ impl Witness for Source {
 
     fn says(&self, claim: Claim) -> Testimony {
         let is_said = match claim {
-            Claim::Words(words) => self.find_exactly(words).next().is_some(),
+            Claim::Words(words) => !self.find_exactly(words).is_empty(),
             Claim::Number(number) => !self.find_number(number).is_empty(),
             Claim::Formatted(text) => self.has_text(text),
         };

@@ -18,7 +18,14 @@ pub struct Text {
     /// All that can be evidence. Ranges count its bytes.
     said: Arc<str>,
     /// `None` for a plain text.
-    turns: Option<Arc<[Turn]>>,
+    turns: Option<Arc<Turns>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Turns {
+    all: Vec<Turn>,
+    /// The indices of the system turns.
+    system: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +35,29 @@ struct Turn {
     place: Range<usize>,
     /// Its text, if that is no evidence and so has no place.
     aside: Option<Arc<str>>,
+}
+
+impl Turns {
+    fn new(all: Vec<Turn>) -> Arc<Self> {
+        let is_system = |&index: &usize| all[index].role == Role::System;
+        let system = (0..all.len()).filter(is_system).collect();
+        Arc::new(Self { all, system })
+    }
+
+    /// The index of the first turn that ends after `offset`.
+    fn first_past(&self, offset: usize) -> usize {
+        self.all.partition_point(|turn| turn.place.end <= offset)
+    }
+
+    /// The system turns before `range`, and then the turns in it and at its end.
+    #[cfg(feature = "chunks")]
+    fn bearing_on(&self, range: &Range<usize>) -> impl Iterator<Item = &Turn> {
+        let first = self.first_past(range.start);
+        let earlier = self.system.iter().take_while(move |&&index| index < first);
+        let later = self.all[first..].iter();
+        let within = later.take_while(|turn| turn.place.start <= range.end);
+        earlier.map(|&index| &self.all[index]).chain(within)
+    }
 }
 
 impl Text {
@@ -45,7 +75,7 @@ impl Text {
 
     /// Who says what, if this is a conversation.
     pub(crate) fn turns(&self) -> Option<impl Iterator<Item = (Role, &str)> + Clone> {
-        let turns = self.turns.as_ref()?.iter();
+        let turns = self.turns.as_ref()?.all.iter();
         Some(turns.map(|turn| (turn.role, self.text_of(turn))))
     }
 
@@ -66,8 +96,8 @@ impl Text {
     /// The index of the turn that holds all of `range`, and the range within that turn.
     pub(crate) fn in_turn(&self, range: &Range<usize>) -> Option<(usize, Range<usize>)> {
         let turns = self.turns.as_ref()?;
-        let index = turns.partition_point(|turn| turn.place.end <= range.start);
-        let place = &turns.get(index)?.place;
+        let index = turns.first_past(range.start);
+        let place = &turns.all.get(index)?.place;
         let is_inside = place.start <= range.start && range.end <= place.end;
         is_inside.then(|| (index, range.start - place.start..range.end - place.start))
     }
@@ -90,12 +120,10 @@ impl Text {
                 aside: turn.aside.clone(),
             })
         };
-        let turns = self.turns.as_ref().map(|turns| {
-            let earlier = turns
-                .iter()
-                .take_while(|turn| turn.place.start <= range.end);
-            earlier.filter_map(clipped).collect()
-        });
+        let turns = self
+            .turns
+            .as_ref()
+            .map(|turns| Turns::new(turns.bearing_on(&range).filter_map(clipped).collect()));
         Self {
             said: self.said[range.clone()].into(),
             turns,
@@ -110,7 +138,7 @@ impl Text {
             return Self::plain(passages.collect::<Vec<_>>().join("\n[…]\n"));
         };
         let mut excerpts = Conversation::new();
-        for turn in turns.iter() {
+        for turn in &turns.all {
             let overlap = |range: &Range<usize>| {
                 let (start, end) = (
                     range.start.max(turn.place.start),
@@ -155,7 +183,7 @@ impl From<&Conversation> for Text {
         }
         Self {
             said: said.into(),
-            turns: Some(turns.into()),
+            turns: Some(Turns::new(turns)),
         }
     }
 }

@@ -12,7 +12,7 @@ use std::fmt;
 use std::ops::Range;
 
 pub(crate) use self::conform::Conformity;
-use crate::shape::{NodeId, Segment, quoted};
+use crate::shape::{NodeId, Segment, push_quoted};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tree {
@@ -181,31 +181,41 @@ impl Tree {
             _ => {}
         }
     }
+
+    fn push_json(&self, json: &mut String) {
+        let comma = |index| if index > 0 { "," } else { "" };
+        match &self.content {
+            Content::Null => json.push_str("null"),
+            Content::Bool(flag) => json.push_str(if *flag { "true" } else { "false" }),
+            Content::Number(digits) => json.push_str(digits),
+            Content::Text(text) => push_quoted(json, text),
+            Content::List(items) => {
+                json.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    json.push_str(comma(index));
+                    item.push_json(json);
+                }
+                json.push(']');
+            }
+            Content::Object(members) => {
+                json.push('{');
+                for (index, (key, value)) in members.iter().enumerate() {
+                    json.push_str(comma(index));
+                    push_quoted(json, key);
+                    json.push(':');
+                    value.push_json(json);
+                }
+                json.push('}');
+            }
+        }
+    }
 }
 
 /// As standard JSON on one line.
 impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let comma = |index| if index > 0 { "," } else { "" };
-        match &self.content {
-            Content::Null => f.write_str("null"),
-            Content::Bool(flag) => write!(f, "{flag}"),
-            Content::Number(digits) => f.write_str(digits),
-            Content::Text(text) => f.write_str(&quoted(text)),
-            Content::List(items) => {
-                f.write_str("[")?;
-                for (index, item) in items.iter().enumerate() {
-                    write!(f, "{}{item}", comma(index))?;
-                }
-                f.write_str("]")
-            }
-            Content::Object(members) => {
-                f.write_str("{")?;
-                for (index, (key, value)) in members.iter().enumerate() {
-                    write!(f, "{}{}:{value}", comma(index), quoted(key))?;
-                }
-                f.write_str("}")
-            }
-        }
+        let mut json = String::new();
+        self.push_json(&mut json);
+        f.write_str(&json)
     }
 }

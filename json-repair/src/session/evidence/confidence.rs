@@ -34,13 +34,7 @@ pub(super) struct Weigher<'a> {
     /// The paths that an attempt had an issue at.
     faulty: &'a HashSet<&'a Path>,
     /// For each record, the places that are the only grounds for one of its values.
-    sole_places: HashMap<&'a [Segment], Vec<(&'a Path, Range<usize>)>>,
-}
-
-fn record_of(path: &Path) -> &[Segment] {
-    path.segments()
-        .split_last()
-        .map_or(&[], |(_, record)| record)
+    sole_places: HashMap<usize, Vec<(&'a Path, Range<usize>)>>,
 }
 
 impl<'a> Weigher<'a> {
@@ -54,7 +48,7 @@ impl<'a> Weigher<'a> {
         const MOST_FIELDS: usize = 64;
         let mut sole_places: HashMap<_, Vec<_>> = HashMap::new();
         for value in values {
-            let places = sole_places.entry(record_of(&value.path)).or_default();
+            let places = sole_places.entry(value.record).or_default();
             if let Some(place) = sole_place(facts, value).filter(|_| places.len() < MOST_FIELDS) {
                 places.push((&value.path, place));
             }
@@ -88,8 +82,8 @@ impl<'a> Weigher<'a> {
 fn sole_place(facts: Facts, value: &Located) -> Option<Range<usize>> {
     match (&value.evidence, &value.leaf.content) {
         (Evidence::Judgement, Content::Text(choice)) => {
-            let mut mentions = facts.source?.find_words(choice);
-            mentions.next().filter(|_| mentions.next().is_none())
+            let mentions = facts.source?.find_words(choice);
+            mentions.first().filter(|_| mentions.len() == 1).cloned()
         }
         (evidence, _) => evidence.range().filter(|_| value.places == 1),
     }
@@ -104,9 +98,9 @@ fn takes_in_another_field(weigher: &Weigher, value: &Located) -> bool {
     let Some(own) = value.evidence.range() else {
         return false;
     };
-    let others = weigher.sole_places.get(record_of(&value.path));
+    let others = weigher.sole_places.get(&value.record);
     let is_inside = |(path, place): &(&Path, Range<usize>)| {
-        **path != value.path && own.start <= place.start && place.end <= own.end
+        own.start <= place.start && place.end <= own.end && **path != value.path
     };
     others.is_some_and(|others| others.iter().any(is_inside))
 }

@@ -5,25 +5,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::rc::Rc;
 
+use super::distance::{Breaks, gap, paragraph_start};
 use super::field::Evidence;
 use crate::read::{Content, Tree};
 use crate::session::facts::Facts;
 use crate::shape::{Path, Segment};
+use crate::source::{Places, is_spelt_alike};
 
 /// So many places are weighed for one value. More would make a long, repetitive text quadratic.
 const MOST_TRIED: usize = 8;
-/// What parts one record from the next, with how many bytes further away a value counts beyond it.
-const BREAKS: [(&str, usize); 5] = [
-    ("\n", 40),
-    ("。", 40),
-    ("；", 40),
-    ("\n\n", 120),
-    ("\n\r\n", 120),
-];
-/// Breaks are looked for in so many bytes.
-const LONGEST_LOOK: usize = 1_000;
 /// Each earlier place that a record passes over counts as this many bytes.
 const SKIP_DISTANCE: usize = 6;
 /// A place that another value has taken counts as this many bytes further away.
@@ -33,30 +24,38 @@ const TAKEN_DISTANCE: usize = 200;
 pub(super) struct Located<'t> {
     pub path: Path,
     pub leaf: &'t Tree,
+    /// The number of the object or list that holds it.
+    pub record: usize,
     pub evidence: Evidence,
     /// How many places of the source say it.
     pub places: usize,
 }
 
-type Places = Rc<[Range<usize>]>;
-
 pub(super) struct Locator<'a, 't> {
     facts: Facts<'a>,
     text: &'a str,
+    breaks: Breaks,
     known: HashMap<(&'t str, bool), Places>,
     taken: HashSet<Range<usize>>,
     path: Vec<Segment>,
+    /// The number of the object or list that is being walked, and how many there have been.
+    record: usize,
+    record_count: usize,
     located: Vec<Located<'t>>,
 }
 
 /// Each value in `tree`, nulls and empty lists too, in order.
 pub(super) fn locate<'t>(facts: Facts, tree: &'t Tree) -> Vec<Located<'t>> {
+    let text = facts.source.map_or("", |source| source.text());
     let mut locator = Locator {
         facts,
-        text: facts.source.map_or("", |source| source.text()),
+        text,
+        breaks: Breaks::new(text),
         known: HashMap::new(),
         taken: HashSet::new(),
         path: Vec::new(),
+        record: 0,
+        record_count: 0,
         located: Vec::new(),
     };
     locator.value(tree, 0);
@@ -72,25 +71,34 @@ impl<'t> Locator<'_, 't> {
             _ => return Places::default(),
         };
         let facts = self.facts;
-        Rc::clone(
-            self.known
-                .entry(key)
-                .or_insert_with(|| facts.places(leaf).into()),
-        )
+        let known = self.known.entry(key);
+        known.or_insert_with(|| facts.places(leaf)).clone()
     }
 
     /// Locates `tree`, which is likely to stand at or after `from`, and gives where it was found.
     fn value(&mut self, tree: &'t Tree, from: usize) -> Option<usize> {
         match &tree.content {
-            Content::List(items) if !items.is_empty() => self.list(items, from),
-            Content::Object(members) if !members.is_empty() => self.record(members, from),
+            Content::List(items) if !items.is_empty() => {
+                self.within_record(|this| this.list(items, from))
+            }
+            Content::Object(members) if !members.is_empty() => {
+                self.within_record(|this| this.record(members, from))
+            }
             _ => {
                 let places = self.places(tree);
                 let place = self.in_reading_order(&places, from).next().cloned();
-                self.add(tree, place.clone());
+                self.add(tree, &places, place.clone());
                 place.map(|place| place.start)
             }
         }
+    }
+
+    fn within_record<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        self.record_count += 1;
+        let outer = std::mem::replace(&mut self.record, self.record_count);
+        let result = work(self);
+        self.record = outer;
+        result
     }
 
     fn list(&mut self, items: &'t [Tree], mut from: usize) -> Option<usize> {
@@ -115,13 +123,16 @@ impl<'t> Locator<'_, 't> {
             self.path.push(Segment::Key(key.clone()));
             match &anchor {
                 Some(anchor) if !value.is_container() => {
-                    let nearest = self.nearest(places, anchor);
-                    self.add(value, nearest.map(|(place, _)| place.clone()));
+                    let place = match &places[..] {
+                        [only] => Some(only),
+                        _ => self.nearest(places, anchor).map(|(place, _)| place),
+                    };
+                    self.add(value, places, place.cloned());
                 }
                 _ => {
-                    let start = anchor
-                        .as_ref()
-                        .map_or(from, |anchor| self.paragraph_start(anchor.start).max(from));
+                    let start = anchor.as_ref().map_or(from, |anchor| {
+                        paragraph_start(self.text, anchor.start).max(from)
+                    });
                     let found = self.value(value, start);
                     anchor = anchor.or(found.map(|at| at..at));
                 }
@@ -137,6 +148,9 @@ impl<'t> Locator<'_, 't> {
             .iter()
             .filter(|places| !places.is_empty())
             .min_by_key(|places| places.len())?;
+        if let [only] = &rarest[..] {
+            return Some(only.clone());
+        }
         let spread = |anchor: &Range<usize>| -> usize {
             let nearest = places
                 .iter()
@@ -158,7 +172,7 @@ impl<'t> Locator<'_, 't> {
     ) -> impl Iterator<Item = &'p Range<usize>> + use<'p> {
         let (earlier, later) = places.split_at(places.partition_point(|place| place.start < from));
         let mut tried: Vec<_> = later.iter().chain(earlier).take(MOST_TRIED).collect();
-        tried.sort_by_key(|place| self.taken.contains(place));
+        tried.sort_by_cached_key(|place| self.taken.contains(place));
         tried.into_iter()
     }
 
@@ -173,8 +187,12 @@ impl<'t> Locator<'_, 't> {
             .iter()
             .skip(middle.saturating_sub(MOST_TRIED / 2))
             .take(MOST_TRIED);
-        let weighed =
-            around.map(|place| (place, self.distance(place, anchor) + self.penalty(place)));
+        let weigh = |place| self.breaks.distance(place, anchor) + self.penalty(place);
+        // No place counts as nearer than its gap, so most of them need no weighing.
+        let gap_len = |place| gap(place, anchor).len();
+        let most = weigh(around.clone().min_by_key(|place| gap_len(place))?);
+        let rivals = around.filter(|place| gap_len(place) <= most);
+        let weighed = rivals.map(|place| (place, weigh(place)));
         weighed.min_by_key(|(_, distance)| *distance)
     }
 
@@ -186,30 +204,14 @@ impl<'t> Locator<'_, 't> {
         }
     }
 
-    fn distance(&self, one: &Range<usize>, other: &Range<usize>) -> usize {
-        let gap = one.end.min(other.end)..one.start.max(other.start);
-        let between = self.text.as_bytes().get(gap).unwrap_or_default();
-        let near = &between[..between.len().min(LONGEST_LOOK)];
-        let weigh = |(mark, weight)| memchr::memmem::find_iter(near, mark).count() * weight;
-        between.len() + BREAKS.into_iter().map(weigh).sum::<usize>()
-    }
-
-    /// Where the paragraph that holds `offset` starts, if that is near.
-    fn paragraph_start(&self, offset: usize) -> usize {
-        let start = offset.saturating_sub(LONGEST_LOOK);
-        let before = &self.text.as_bytes()[start..offset];
-        let breaks =
-            [&b"\n\n"[..], b"\n\r\n"].map(|blank_line| memchr::memmem::rfind(before, blank_line));
-        start + breaks.into_iter().flatten().max().unwrap_or(0)
-    }
-
-    fn add(&mut self, leaf: &'t Tree, place: Option<Range<usize>>) {
+    fn add(&mut self, leaf: &'t Tree, places: &Places, place: Option<Range<usize>>) {
         self.taken.extend(place.clone());
         let located = Located {
             path: self.path.iter().cloned().collect(),
             leaf,
+            record: self.record,
             evidence: self.evidence(leaf, place),
-            places: self.places(leaf).len(),
+            places: places.len(),
         };
         self.located.push(located);
     }
@@ -224,8 +226,7 @@ impl<'t> Locator<'_, 't> {
         let Some(place) = place else {
             return Evidence::Missing;
         };
-        let said = self.text[place.clone()].split_whitespace();
-        if said.eq(value.split_whitespace()) {
+        if is_spelt_alike(&self.text[place.clone()], value) {
             Evidence::Exact(place)
         } else {
             Evidence::Respelled(place)

@@ -2,6 +2,7 @@
 //! with no call.
 
 mod confidence;
+mod distance;
 mod field;
 mod locate;
 mod sureness;
@@ -27,15 +28,19 @@ pub(super) fn fields(
     add_omitted_nones(&mut result, facts.shape);
     let located = locate::locate(facts, &result);
     let weigher = confidence::Weigher::new(facts, &located, writing, faulty);
-    let field = |value: &Located| Field {
-        path: value.path.clone(),
+    let confidences: Vec<_> = located
+        .iter()
+        .map(|value| weigher.confidence(value))
+        .collect();
+    let field = |(value, confidence): (Located, f32)| Field {
+        path: value.path,
         value: value.leaf.to_string(),
-        evidence: value.evidence.clone(),
+        evidence: value.evidence,
         turn: None,
-        confidence: weigher.confidence(value),
+        confidence,
         second_look: None,
     };
-    located.iter().map(field).collect()
+    located.into_iter().zip(confidences).map(field).collect()
 }
 
 /// An optional field that was left out is a claim too: that the text has no such value.

@@ -6,10 +6,10 @@ use crate::shape::{Kind, NO_CHOICE, Segment, Shape, quoted};
 
 /// A whole answer as the model wrote it.
 pub(in crate::session) struct Writing<'a> {
-    pub reply: &'a str,
-    /// Its spans are in `reply`.
-    pub tree: Option<Tree>,
-    pub tokens: &'a [Token],
+    reply: &'a str,
+    /// Its spans are in `reply`. Its members are sorted by key, since a map may have thousands.
+    tree: Option<Tree>,
+    tokens: &'a [Token],
 }
 
 /// What a value could have been.
@@ -20,13 +20,22 @@ enum Options {
     Text,
 }
 
-impl Writing<'_> {
+impl<'a> Writing<'a> {
+    pub fn new(reply: &'a str, mut tree: Option<Tree>, tokens: &'a [Token]) -> Self {
+        if let Some(tree) = &mut tree {
+            sort_members(tree);
+        }
+        Self {
+            reply,
+            tree,
+            tokens,
+        }
+    }
+
     /// The value that was written at `path`, unless a repair has changed it since.
     pub(super) fn original(&self, path: &[Segment], leaf: &Tree) -> Option<&Tree> {
-        self.tree
-            .as_ref()?
-            .get(path)
-            .filter(|written| *written == leaf)
+        let written = path.iter().try_fold(self.tree.as_ref()?, sorted_child)?;
+        (written == leaf).then_some(written)
     }
 
     /// The chance of the `written` value beside the others that the model weighed, from 0 to 1.
@@ -83,6 +92,27 @@ impl Writing<'_> {
             return same;
         }
         same / (same + others).max(f32::MIN_POSITIVE)
+    }
+}
+
+fn sort_members(tree: &mut Tree) {
+    if let Content::Object(members) = &mut tree.content {
+        members.sort_by(|(one, _), (other, _)| one.cmp(other));
+    }
+    for child in tree.children_mut() {
+        sort_members(child);
+    }
+}
+
+/// The child at `step`, of a tree whose members are sorted.
+fn sorted_child<'t>(tree: &'t Tree, step: &Segment) -> Option<&'t Tree> {
+    match step {
+        Segment::Index(index) => tree.items().get(*index),
+        Segment::Key(wanted) => {
+            let first = tree.members().partition_point(|(key, _)| key < wanted);
+            let (key, value) = tree.members().get(first)?;
+            (key == wanted).then_some(value)
+        }
     }
 }
 

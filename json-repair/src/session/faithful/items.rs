@@ -1,5 +1,6 @@
 //! Compares two lists, whose items may have been reordered, mended, withdrawn or added.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::breach::{Motive, shown};
@@ -19,25 +20,42 @@ enum Extent {
     MayBePiece,
 }
 
-/// The new list, indexed for the questions that are asked about each old item.
-struct NewList {
-    len: usize,
-    digests: HashSet<u64>,
+/// The new list, indexed when a question about an old item first needs it.
+struct NewList<'t> {
+    items: &'t [Tree],
+    digests: OnceCell<HashSet<u64>>,
     /// How many items have each set of names.
-    namesakes: HashMap<u64, usize>,
+    namesakes: OnceCell<HashMap<u64, usize>>,
 }
 
-impl NewList {
-    fn new(facts: Facts, items: &[Tree]) -> Self {
-        let mut namesakes = HashMap::new();
-        for names in items.iter().filter_map(|item| digest_of_names(facts, item)) {
-            *namesakes.entry(names).or_default() += 1;
-        }
+impl<'t> NewList<'t> {
+    fn new(items: &'t [Tree]) -> Self {
         Self {
-            len: items.len(),
-            digests: items.iter().map(digest).collect(),
-            namesakes,
+            items,
+            digests: OnceCell::new(),
+            namesakes: OnceCell::new(),
         }
+    }
+
+    fn contains(&self, item: &Tree) -> bool {
+        let all = || self.items.iter().map(digest).collect();
+        self.digests.get_or_init(all).contains(&digest(item))
+    }
+
+    /// How many items have the `names` that one of them has.
+    fn count_named(&self, facts: Facts, names: u64) -> usize {
+        let namesakes = self.namesakes.get_or_init(|| {
+            let mut namesakes = HashMap::new();
+            for names in self
+                .items
+                .iter()
+                .filter_map(|item| digest_of_names(facts, item))
+            {
+                *namesakes.entry(names).or_default() += 1;
+            }
+            namesakes
+        });
+        namesakes[&names]
     }
 }
 
@@ -58,7 +76,7 @@ impl Comparison<'_> {
         } else {
             Extent::MayBePiece
         };
-        let new_list = NewList::new(self.facts, new.items());
+        let new_list = NewList::new(new.items());
 
         for (index, item) in olds.iter().enumerate() {
             if self.has_seen_enough() {
@@ -87,13 +105,13 @@ impl Comparison<'_> {
         let rules = list
             .node
             .and_then(|id| self.facts.shape[id].rules.as_deref());
-        let is_repeat = || new.digests.contains(&digest(item));
+        let is_repeat = || new.contains(item);
         self.faults().iter().any(|kind| match kind {
             IssueKind::Duplicate => is_repeat(),
-            IssueKind::TooLong if self.is_written_value(item) => new.len > 0,
-            IssueKind::TooLong => rules.and_then(|rules| rules.max_len) == Some(new.len),
+            IssueKind::TooLong if self.is_written_value(item) => !new.items.is_empty(),
+            IssueKind::TooLong => rules.and_then(|rules| rules.max_len) == Some(new.items.len()),
             IssueKind::Custom if self.is_a_fact(item) => is_repeat(),
-            IssueKind::Custom => new.len > 0,
+            IssueKind::Custom => !new.items.is_empty(),
             _ => false,
         })
     }
@@ -164,15 +182,18 @@ impl Comparison<'_> {
 
     /// Told that an item is not in the source, a model is apt to make it a second one of a real item.
     fn refuse_copy(&mut self, old: &Tree, heir: &Tree, new: &NewList) {
+        if old == heir {
+            return;
+        }
         let Some(names) = digest_of_names(self.facts, heir) else {
             return;
         };
-        let copies = new.namesakes[&names];
-        if copies == 1 || digest_of_names(self.facts, old) == Some(names) {
+        if digest_of_names(self.facts, old) == Some(names) {
             return;
         }
+        let copies = new.count_named(self.facts, names);
         let is_said_for_each = |name| self.tally.in_source(name) >= copies;
-        if !self.facts.names(heir).any(is_said_for_each) {
+        if copies > 1 && !self.facts.names(heir).any(is_said_for_each) {
             let old = shown(old);
             let message = format!("the repair turned {old} into a copy of another item");
             self.breach(Motive::None, message);

@@ -58,7 +58,7 @@ fn edges_of(source: &Source, name: &str) -> HashSet<usize> {
     let is_gap = |c: char| c.is_whitespace() && c != '\n';
     let text = source.text();
     let mut edges = HashSet::new();
-    for place in source.find_words(name) {
+    for place in source.find_words(name).iter() {
         edges.insert(text[..place.start].trim_end_matches(is_gap).len());
         edges.insert(text.len() - text[place.end..].trim_start_matches(is_gap).len());
     }

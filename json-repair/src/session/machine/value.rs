@@ -95,13 +95,12 @@ impl Machine {
             .state
             .written
             .and_then(|written| attempts.get(written.attempt));
-        let writing = Writing {
-            reply: written.map_or("", |attempt| &attempt.reply),
-            tokens: written.map_or(&[], |attempt| &attempt.tokens),
-            tree: written
-                .filter(|attempt| !attempt.tokens.is_empty())
-                .and_then(|_| self.written_tree()),
-        };
+        let reply = written.map_or("", |attempt| &attempt.reply);
+        let tokens = written.map_or(&[][..], |attempt| &attempt.tokens);
+        let tree = written
+            .filter(|_| !tokens.is_empty())
+            .and_then(|_| self.written_tree());
+        let writing = Writing::new(reply, tree, tokens);
         let faulty = self
             .state
             .report

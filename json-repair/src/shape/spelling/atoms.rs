@@ -25,10 +25,17 @@ pub(crate) fn digit_value(c: char) -> Option<u32> {
 }
 
 fn class_of(c: char) -> Option<Class> {
+    match c {
+        'a'..='z' | 'A'..='Z' => Some(Class::Letters),
+        '0'..='9' => Some(Class::Digits),
+        '\0'..='\x7f' => None,
+        _ => class_beyond_ascii(c),
+    }
+}
+
+fn class_beyond_ascii(c: char) -> Option<Class> {
     let is_accent = ('\u{300}'..='\u{36f}').contains(&c);
-    if c.is_ascii() && !c.is_ascii_alphanumeric() {
-        None
-    } else if c.is_lowercase() || c.is_uppercase() || is_accent {
+    if c.is_lowercase() || c.is_uppercase() || is_accent {
         Some(Class::Letters)
     } else if digit_value(c).is_some() {
         Some(Class::Digits)
@@ -94,8 +101,11 @@ impl<'a> Atoms<'a> {
 
     /// The atom at `index` in ASCII, if it is digits.
     pub fn digits(self, index: usize) -> Option<String> {
-        self.get(index, Class::Digits)
-            .map(|digits| folded(digits).collect())
+        let digits = self.get(index, Class::Digits)?;
+        if digits.is_ascii() {
+            return Some(digits.to_owned());
+        }
+        Some(folded(digits).collect())
     }
 
     /// What stands between the atom at `index` and the next one, or the end.

@@ -1,6 +1,6 @@
 //! The dates and times of day that a text says, in whichever way it spells them.
 
-use super::atoms::{Atoms, Class};
+use super::atoms::{Atoms, Class, digit_value};
 
 /// The months in English, German, French, Spanish, Italian, Portuguese and Dutch.
 const MONTHS: [&str; 12] = [
@@ -36,6 +36,11 @@ pub(crate) enum Year {
 
 /// Each thing that the date or time at the atom `first` can mean, and its last atom.
 pub(crate) fn read(atoms: Atoms, first: usize) -> Option<(Vec<Moment>, usize)> {
+    // Every way of writing a moment has digits in its first or second atom.
+    let is_digits = |index| atoms.get(index, Class::Digits).is_some();
+    if !is_digits(first) && !is_digits(first + 1) {
+        return None;
+    }
     let ways = [
         in_digits,
         packed,
@@ -55,11 +60,12 @@ type Readings = Option<(Vec<Moment>, usize)>;
 
 /// The atom at `index` as a number, if it has so many digits.
 fn number(atoms: Atoms, index: usize, lengths: &[usize]) -> Option<u32> {
-    let digits = atoms.digits(index)?;
-    digits
-        .parse()
-        .ok()
-        .filter(|_| lengths.contains(&digits.len()))
+    let digits = atoms.get(index, Class::Digits)?.chars();
+    if !lengths.contains(&digits.clone().count()) {
+        return None;
+    }
+    let values = digits.filter_map(digit_value);
+    Some(values.fold(0, |number, digit| number * 10 + digit))
 }
 
 fn small(atoms: Atoms, index: usize) -> Option<u32> {
