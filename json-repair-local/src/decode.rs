@@ -4,11 +4,10 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 
-use crate::draft::Drafter;
+use crate::draft::{Drafter, Habits};
 use crate::grammar::Grammar;
 use crate::load::Model;
-use crate::memory::Task;
-use crate::network::Cache;
+use crate::network::{Cache, Reading};
 use crate::request::Request;
 use crate::sample::{Candidates, Choice};
 
@@ -17,8 +16,8 @@ const PIECE: usize = 64;
 
 /// What one step did.
 pub(crate) enum Step {
-    /// The network read some tokens, and nothing was written.
-    Read,
+    /// Nothing more can be written until the network has read [`Decoder::reading`].
+    NeedsPass,
     /// These are the next tokens of the reply.
     Wrote(Vec<Choice>),
     /// The model ended the reply.
@@ -27,8 +26,10 @@ pub(crate) enum Step {
 
 pub(crate) struct Decoder<'a> {
     model: &'a Model,
-    request: &'a Request,
-    cache: &'a mut Cache,
+    temperature: f32,
+    /// How many alternatives each token lists, if probabilities are asked for.
+    alternatives: Option<usize>,
+    cache: Cache,
     grammar: Option<Grammar>,
     drafter: Drafter<'a>,
     /// Whether the source has a number such as `1,250`, which the model may copy as it stands.
@@ -42,17 +43,19 @@ pub(crate) struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn new(
         model: &'a Model,
-        request: &'a Request,
+        request: &Request,
         prompt: Vec<u32>,
         grammar: Option<Grammar>,
-        task: &'a mut Task,
+        cache: Cache,
+        habits: Habits,
     ) -> Self {
         Self {
             model,
-            request,
-            cache: &mut task.cache,
+            temperature: request.temperature,
+            alternatives: request.token_probabilities,
+            cache,
             grammar,
-            drafter: Drafter::new(request.source(), &model.vocabulary, &mut task.habits),
+            drafter: Drafter::new(request.source(), &model.vocabulary, habits),
             source_has_comma_number: has_comma_between_digits(request.source()),
             tokens: prompt,
             logits: VecDeque::new(),
@@ -64,7 +67,20 @@ impl<'a> Decoder<'a> {
         self.grammar.as_ref().is_some_and(Grammar::is_complete)
     }
 
-    /// Does at most one pass of the network. The context must have room for another token.
+    /// How many tokens the prompt and the reply have so far.
+    pub fn length(&self) -> usize {
+        self.tokens.len()
+    }
+
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    pub fn into_cache(self) -> Cache {
+        self.cache
+    }
+
+    /// Writes what can be written. The context must have room for another token.
     pub fn step(&mut self) -> Result<Step> {
         if let Some(grammar) = &mut self.grammar {
             let forced = grammar.fill_in();
@@ -74,20 +90,16 @@ impl<'a> Decoder<'a> {
         }
         match self.take_next_logits() {
             Some(logits) => self.choose(&logits),
-            None => {
-                self.run_network()?;
-                Ok(Step::Read)
-            }
+            None => Ok(Step::NeedsPass),
         }
     }
 
     fn write_forced(&mut self, tokens: &[u32]) -> Step {
         self.drafter.note_forced(tokens);
         self.tokens.extend(tokens);
-        let alternatives = self.request.token_probabilities;
         let choices = tokens
             .iter()
-            .map(|&token| Choice::forced(token, alternatives));
+            .map(|&token| Choice::forced(token, self.alternatives));
         Step::Wrote(choices.collect())
     }
 
@@ -103,7 +115,7 @@ impl<'a> Decoder<'a> {
         let candidates = Candidates::new(logits, allowed.as_ref());
         let token = match comma {
             Some(comma) => comma,
-            None => candidates.pick(self.request.temperature)?,
+            None => candidates.pick(self.temperature)?,
         };
         self.drafter.note_chosen(token, allowed.as_ref());
         if self.model.vocabulary.ends_reply(token) {
@@ -113,8 +125,7 @@ impl<'a> Decoder<'a> {
             grammar.accept(token)?;
         }
         self.tokens.push(token);
-        let alternatives = self.request.token_probabilities;
-        let odds = alternatives.map(|count| candidates.odds(token, count));
+        let odds = self.alternatives.map(|count| candidates.odds(token, count));
         Ok(Step::Wrote(vec![Choice { token, odds }]))
     }
 
@@ -133,7 +144,7 @@ impl<'a> Decoder<'a> {
         let with_comma = [&self.tokens[..], &[wanted]].concat();
         let known = self.cache.rewind_before(&with_comma);
         let network = &self.model.network;
-        self.logits = network.forward(self.cache, &with_comma[known..], 1)?.into();
+        network.forward(&mut [self.reading_of(with_comma[known..].to_vec(), 1)])?;
         let following = vocabulary.bytes(favourite(&self.logits[0])?);
         if following.first().is_some_and(u8::is_ascii_digit) {
             return Ok(Some(wanted));
@@ -149,21 +160,27 @@ impl<'a> Decoder<'a> {
         self.logits.pop_front()
     }
 
-    fn run_network(&mut self) -> Result<()> {
-        let network = &self.model.network;
-        self.logits.clear();
+    /// What the network should read next, in a pass that `sharers` replies share.
+    pub fn reading(&mut self, sharers: usize) -> Reading<'_> {
         let known = self.cache.rewind_before(&self.tokens);
         let unread = &self.tokens[known..];
         if unread.len() > PIECE {
-            network.forward(self.cache, &unread[..PIECE], 0)?;
-            return Ok(());
+            return self.reading_of(unread[..PIECE].to_vec(), 0);
         }
-        let mut draft = self.drafter.draft(self.grammar.as_ref(), unread.len())?;
-        draft.truncate(network.context() - self.tokens.len());
-        let tokens = [unread, &draft].concat();
-        let logits = network.forward(self.cache, &tokens, draft.len() + 1)?;
-        self.logits = logits.into();
-        Ok(())
+        let grammar = self.grammar.as_ref();
+        let mut draft = self.drafter.draft(grammar, unread.len(), sharers);
+        draft.truncate(self.model.network.context() - self.tokens.len());
+        self.reading_of([unread, &draft].concat(), draft.len() + 1)
+    }
+
+    fn reading_of(&mut self, tokens: Vec<u32>, wanted: usize) -> Reading<'_> {
+        self.logits.clear();
+        Reading {
+            cache: &mut self.cache,
+            tokens,
+            wanted,
+            logits: &mut self.logits,
+        }
     }
 }
 

@@ -4,13 +4,12 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use crate::decode::{Decoder, Step};
-use crate::error::{Error, ErrorKind};
+use crate::batch::{Batch, Caller};
+use crate::error::Error;
 use crate::load::{self, Model};
 use crate::memory::Memory;
-use crate::reply::{Finish, Reply, Usage};
+use crate::reply::Reply;
 use crate::request::Request;
-use crate::transcript::Transcript;
 
 /// A model in memory, which answers one request at a time on the caller's thread.
 ///
@@ -55,68 +54,28 @@ impl Engine {
 
     /// As [`complete`](Self::complete), and hands over the text as it comes, in whole characters.
     ///
-    /// `on_step` is called after each pass of the network, even if there is no new text, so that
+    /// `on_step` is called before each pass of the network, even if there is no new text, so that
     /// it can stop a long prompt from being read.
     ///
     /// # Errors
-    /// Those of `complete`, and [`ErrorKind::Stopped`] if `on_step` breaks.
+    /// Those of `complete`, and [`ErrorKind::Stopped`](crate::ErrorKind::Stopped) if `on_step` breaks.
     pub fn stream(
         &mut self,
         request: &Request,
-        mut on_step: impl FnMut(&str) -> ControlFlow<()>,
+        on_step: impl FnMut(&str) -> ControlFlow<()>,
     ) -> Result<Reply, Error> {
-        request.check()?;
-        let prompt = self.prompt(request)?;
-        let input = prompt.len();
-        let limit = Limit::new(request, self.model.network.context() - input);
-
-        let task = self.memory.recall(request);
-        let grammar = task.grammar(&self.model.compiler).map_err(|cause| {
-            let message = "the schema cannot be made into a grammar";
-            Error::new(ErrorKind::InvalidSchema, message).caused_by(cause)
-        })?;
-        let cached = task.begin(&prompt);
-
-        let mut decoder = Decoder::new(&self.model, request, prompt, grammar, task);
-        let mut transcript = Transcript::new(&self.model.vocabulary);
-        let finish = write(&mut decoder, &mut transcript, limit, &mut on_step)?;
-        if finish == Finish::Complete {
-            // The reply is over, so there is nothing left for the caller to stop.
-            let _ = on_step(transcript.flush());
-        }
-
-        let output = transcript.token_count();
-        let (text, tokens) = transcript.into_text_and_tokens();
-        Ok(Reply {
-            text,
-            finish,
-            usage: Usage {
-                input,
-                cached,
-                output,
-            },
-            tokens,
-        })
+        let mut result = None;
+        let mut caller = Some(OnlyCaller {
+            request,
+            on_step,
+            result: &mut result,
+        });
+        self.batch().serve(|| caller.take());
+        result.expect("a batch answers every caller")
     }
 
-    /// The tokens of the prompt, which leave room for at least one more.
-    fn prompt(&self, request: &Request) -> Result<Vec<u32>, Error> {
-        let model = &self.model;
-        let encoded = model.template.encode(&request.messages, &model.vocabulary);
-        let prompt = encoded.map_err(|cause| {
-            let message = "cannot make a prompt of the messages";
-            Error::new(ErrorKind::UnusableModel, message).caused_by(cause)
-        })?;
-        let context = model.network.context();
-        if prompt.len() >= context {
-            let message = format!(
-                "the prompt has {} tokens, and the model's context holds {context} with the reply; \
-                 shorten or split the text",
-                prompt.len()
-            );
-            return Err(Error::new(ErrorKind::ContextFull, message));
-        }
-        Ok(prompt)
+    pub(crate) fn batch<C: Caller>(&mut self) -> Batch<'_, C> {
+        Batch::new(&self.model, &mut self.memory)
     }
 }
 
@@ -128,56 +87,23 @@ impl fmt::Debug for Engine {
     }
 }
 
-/// How long a reply may get, and how it ends if it gets that long.
-struct Limit {
-    tokens: usize,
-    finish: Finish,
+/// The caller of [`Engine::stream`].
+struct OnlyCaller<'a, F> {
+    request: &'a Request,
+    on_step: F,
+    result: &'a mut Option<Result<Reply, Error>>,
 }
 
-impl Limit {
-    fn new(request: &Request, room_in_context: usize) -> Self {
-        if request.max_output_tokens < room_in_context {
-            Self {
-                tokens: request.max_output_tokens,
-                finish: Finish::CutOff,
-            }
-        } else {
-            Self {
-                tokens: room_in_context,
-                finish: Finish::ContextFull,
-            }
-        }
+impl<F: FnMut(&str) -> ControlFlow<()>> Caller for OnlyCaller<'_, F> {
+    fn request(&self) -> &Request {
+        self.request
     }
-}
 
-/// Moves tokens from the decoder to the transcript until the reply ends.
-fn write(
-    decoder: &mut Decoder,
-    transcript: &mut Transcript,
-    limit: Limit,
-    on_step: &mut dyn FnMut(&str) -> ControlFlow<()>,
-) -> Result<Finish, Error> {
-    while !decoder.is_complete() {
-        let room = limit.tokens - transcript.token_count();
-        if room == 0 {
-            return Ok(limit.finish);
-        }
-        let step = decoder.step().map_err(|cause| {
-            Error::new(ErrorKind::Internal, "cannot write the reply").caused_by(cause)
-        })?;
-        let mut tokens = match step {
-            Step::Read => Vec::new(),
-            Step::Wrote(tokens) => tokens,
-            Step::Ended => break,
-        };
-        let overflows = tokens.len() > room;
-        tokens.truncate(room);
-        if on_step(transcript.extend(tokens)).is_break() {
-            return Err(Error::new(ErrorKind::Stopped, "the reply was stopped"));
-        }
-        if overflows {
-            return Ok(limit.finish);
-        }
+    fn on_step(&mut self, text: &str) -> ControlFlow<()> {
+        (self.on_step)(text)
     }
-    Ok(Finish::Complete)
+
+    fn on_end(self, result: Result<Reply, Error>) {
+        *self.result = Some(result);
+    }
 }

@@ -17,12 +17,15 @@
 //! An [`Engine`] blocks the thread that calls it. A [`Worker`] keeps one on a thread of its own,
 //! for async callers. Build with `--release`, since the network is very slow without it.
 
-// worker ─► engine ─► load                 a name to a network, a vocabulary and a chat template
-//              ├────► chat, vocabulary     messages to the prompt's tokens
-//              ├────► memory               each task's grammar, prompt prefix and habits
-//              ├────► decode ─► grammar, draft, network, sample
-//              └────► transcript           the reply's tokens to text and spans
+// worker ─► engine ─► load        a name to a network, a vocabulary and a chat template
+//              └────► batch       which replies share a pass of the network
+//                       ├─► memory       each task's grammar, prompt prefix and habits
+//                       └─► sequence     one request on its way to a reply
+//                              ├─► chat, vocabulary    messages to the prompt's tokens
+//                              ├─► decode ─► grammar, draft, network, sample
+//                              └─► transcript          the reply's tokens to text and spans
 
+mod batch;
 mod chat;
 mod decode;
 mod draft;
@@ -35,6 +38,7 @@ mod network;
 mod reply;
 mod request;
 mod sample;
+mod sequence;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]

@@ -43,7 +43,7 @@ pub(crate) struct Task {
     grammar: Option<Grammar>,
     /// How many of the cached tokens the next prompt is likely to start with.
     prefix_length: usize,
-    pub cache: Cache,
+    cache: Cache,
     pub habits: Habits,
 }
 
@@ -70,10 +70,24 @@ impl Task {
         Ok(self.grammar.clone())
     }
 
-    /// Keeps what the cache shares with a new prompt, and returns how many tokens that is.
-    pub fn begin(&mut self, prompt: &[u32]) -> usize {
-        let shared = self.cache.rewind_before(prompt);
+    /// Hands out a cache that has as much of the start of `prompt` as can be had. It is the task's
+    /// own, or a copy from one of the caches `in_use`.
+    pub fn begin<'a>(&mut self, prompt: &[u32], in_use: impl Iterator<Item = &'a Cache>) -> Cache {
+        let mut cache = std::mem::take(&mut self.cache);
+        let mut shared = cache.shared_with(prompt);
+        cache.shrink(shared, usize::MAX);
+        if let Some(best) = in_use.max_by_key(|other| other.shared_with(prompt))
+            && best.shared_with(prompt) > shared
+        {
+            shared = best.shared_with(prompt);
+            cache = best.copy_start(shared);
+        }
         self.prefix_length = if shared > 0 { shared } else { prompt.len() };
-        shared
+        cache
+    }
+
+    /// Takes a cache back, for the next request of this task.
+    pub fn end(&mut self, cache: Cache) {
+        self.cache = cache;
     }
 }

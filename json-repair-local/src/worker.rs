@@ -8,13 +8,15 @@ use futures_channel::mpsc::{UnboundedSender, unbounded};
 use futures_util::StreamExt;
 use rayon::ThreadPoolBuilder;
 
+use crate::batch::Caller;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::reply::Reply;
 use crate::request::Request;
 
-/// An [`Engine`] on threads of its own, which answers requests in the order they came.
+/// An [`Engine`] on threads of its own, which starts requests in the order they came.
 ///
+/// It writes up to eight replies in the same passes of the network, which takes less time in all.
 /// It works under any async runtime. Dropping it ends the threads and frees the model.
 #[derive(Debug)]
 pub struct Worker {
@@ -70,16 +72,32 @@ impl Worker {
 
 fn serve(name: &str, queue: mpsc::Receiver<Job>) {
     let mut engine = None;
-    for job in queue {
-        if job.is_abandoned() {
-            continue;
-        }
-        match catch_unwind(AssertUnwindSafe(|| job.run(name, &mut engine))) {
-            Ok(result) => job.send(Event::Done(result)),
+    for job in queue.iter().filter(|job| !job.is_abandoned()) {
+        let work = AssertUnwindSafe(|| serve_until_idle(name, &mut engine, job, &queue));
+        if catch_unwind(work).is_err() {
             // A panic may have left the engine's caches half changed.
-            Err(_) => engine = None,
+            engine = None;
         }
     }
+}
+
+/// Answers `first`, and every job that comes before the last reply has ended.
+fn serve_until_idle(
+    name: &str,
+    engine: &mut Option<Engine>,
+    first: Job,
+    queue: &mpsc::Receiver<Job>,
+) {
+    let engine = match engine {
+        Some(engine) => engine,
+        None => match Engine::load(name) {
+            Ok(loaded) => engine.insert(loaded),
+            Err(error) => return first.on_end(Err(error)),
+        },
+    };
+    let mut first = Some(first);
+    let later = || queue.try_iter().find(|job| !job.is_abandoned());
+    engine.batch().serve(|| first.take().or_else(later));
 }
 
 enum Event {
@@ -92,23 +110,27 @@ struct Job {
     events: UnboundedSender<Event>,
 }
 
-impl Job {
-    fn run(&self, name: &str, engine: &mut Option<Engine>) -> Result<Reply, Error> {
-        let engine = match engine {
-            Some(engine) => engine,
-            None => engine.insert(Engine::load(name)?),
-        };
-        engine.stream(&self.request, |text| {
-            if self.is_abandoned() {
-                return ControlFlow::Break(());
-            }
-            if !text.is_empty() {
-                self.send(Event::Text(text.to_owned()));
-            }
-            ControlFlow::Continue(())
-        })
+impl Caller for Job {
+    fn request(&self) -> &Request {
+        &self.request
     }
 
+    fn on_step(&mut self, text: &str) -> ControlFlow<()> {
+        if self.is_abandoned() {
+            return ControlFlow::Break(());
+        }
+        if !text.is_empty() {
+            self.send(Event::Text(text.to_owned()));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn on_end(self, result: Result<Reply, Error>) {
+        self.send(Event::Done(result));
+    }
+}
+
+impl Job {
     fn is_abandoned(&self) -> bool {
         self.events.is_closed()
     }

@@ -14,7 +14,7 @@ const LONGEST_MATCH: usize = 24;
 
 /// The text that a reply is likely to copy from.
 pub(super) struct Source<'a> {
-    text: &'a [u8],
+    text: Vec<u8>,
     vocabulary: &'a Vocabulary,
 }
 
@@ -68,9 +68,9 @@ struct Rank {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str, vocabulary: &'a Vocabulary) -> Self {
+    pub fn new(text: &str, vocabulary: &'a Vocabulary) -> Self {
         Self {
-            text: text.as_bytes(),
+            text: text.into(),
             vocabulary,
         }
     }

@@ -1,6 +1,7 @@
 //! What the model has tended to do in the replies of one task.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::copy::QuoteKind;
 
@@ -22,13 +23,21 @@ pub(super) enum Move {
     Copy,
 }
 
-/// How often the model made each move in each situation.
-#[derive(Default)]
-pub(crate) struct Habits(HashMap<Situation, BTreeMap<Move, u32>>);
+type Counts = HashMap<Situation, BTreeMap<Move, u32>>;
+
+/// How often the model made each move in each situation. Clones share their counts, so replies
+/// that are written together learn from each other.
+#[derive(Clone, Default)]
+pub(crate) struct Habits(Arc<Mutex<Counts>>);
 
 impl Habits {
-    pub(super) fn record(&mut self, situation: Situation, made: Move) {
-        let counts = self.0.entry(situation).or_default();
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn record(&self, situation: Situation, made: Move) {
+        let mut all = self.counts();
+        let counts = all.entry(situation).or_default();
         if counts.values().sum::<u32>() >= MOST_COUNTED {
             for count in counts.values_mut() {
                 *count /= 2;
@@ -43,7 +52,7 @@ impl Habits {
         let mut likeliest = Move::Copy;
         let mut most = 0;
         let mut total = 0;
-        for (&made, &count) in self.0.get(situation).into_iter().flatten() {
+        for (&made, &count) in self.counts().get(situation).into_iter().flatten() {
             total += count;
             if count >= most {
                 likeliest = made;

@@ -27,13 +27,13 @@ const FIELD_TOKENS: usize = 3;
 
 pub(crate) struct Drafter<'a> {
     vocabulary: &'a Vocabulary,
-    habits: &'a mut Habits,
+    habits: Habits,
     source: Source<'a>,
     place: Place,
 }
 
 impl<'a> Drafter<'a> {
-    pub fn new(source: &'a str, vocabulary: &'a Vocabulary, habits: &'a mut Habits) -> Self {
+    pub fn new(source: &str, vocabulary: &'a Vocabulary, habits: Habits) -> Self {
         Self {
             vocabulary,
             habits,
@@ -58,8 +58,10 @@ impl<'a> Drafter<'a> {
         self.place.pass_chosen(token, quote, self.vocabulary);
     }
 
-    /// The tokens that are worth adding to a pass that has to read `unread` tokens anyway.
-    pub fn draft(&self, grammar: Option<&Grammar>, unread: usize) -> Result<Vec<u32>> {
+    /// The tokens that are worth adding to a pass that has to read `unread` tokens anyway. The
+    /// pass is shared by `sharers` replies, this one included.
+    pub fn draft(&self, grammar: Option<&Grammar>, unread: usize, sharers: usize) -> Vec<u32> {
+        let pass_cost = |tokens| pass_cost(tokens, sharers);
         let mut grammar = grammar.cloned();
         let mut place = self.place.clone();
         let mut tokens = Vec::new();
@@ -68,7 +70,8 @@ impl<'a> Drafter<'a> {
         let mut best_gain = 0.0;
         let mut best_length = 0;
         while tokens.len() < LONGEST_DRAFT && chance > LEAST_CHANCE {
-            let Some(guess) = self.guess(&mut place, grammar.as_mut())? else {
+            // If the grammar fails on a guess, the real token will show whether that matters.
+            let Ok(Some(guess)) = self.guess(&mut place, grammar.as_mut()) else {
                 break;
             };
             // A guess makes this pass longer. If it is right, it saves a pass of its own.
@@ -83,7 +86,7 @@ impl<'a> Drafter<'a> {
             }
         }
         tokens.truncate(best_length);
-        Ok(tokens)
+        tokens
     }
 
     /// Guesses the next token, and moves `place` and `grammar` past it. The end of a reply is never
@@ -170,9 +173,10 @@ impl Place {
     }
 }
 
-/// The time of a pass, in units of one token of a long prompt.
-fn pass_cost(tokens: usize) -> f32 {
+/// One reply's part of the time of a pass, in units of one token of a long prompt.
+fn pass_cost(tokens: usize, sharers: usize) -> f32 {
     const READING_WEIGHTS: usize = 5;
     const TOKENS_THAT_COST_DOUBLE: usize = 4;
-    (READING_WEIGHTS + tokens + tokens.min(TOKENS_THAT_COST_DOUBLE)) as f32
+    let shared = READING_WEIGHTS + tokens.min(TOKENS_THAT_COST_DOUBLE);
+    tokens as f32 + shared as f32 / sharers as f32
 }

@@ -1,13 +1,13 @@
 //! One decoder layer: attention, then the gated feed-forward block.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use candle_core::Tensor;
 use candle_nn::{Module, RmsNorm};
 
-use super::attention::attend;
-use super::cache::Head;
+use super::attention::{Rows, attend};
 use super::config::Config;
 use super::matrix::Matrix;
+use super::parallel;
 use super::rotary::Angles;
 use super::weights::{TensorName, Weights};
 
@@ -56,20 +56,25 @@ impl Layer {
         })
     }
 
-    /// `hidden` has a row for each token, and all are added to `past`. The result has a row for
-    /// each of the last `kept`.
+    /// How much this layer's keys and values grow with each token.
+    pub fn token_bytes(&self) -> usize {
+        (self.key.matrix.rows() + self.value.matrix.rows()) * size_of::<f32>()
+    }
+
+    /// `hidden` has the rows of one sequence after another, and all are added to their pasts. The
+    /// result has the rows that are kept.
     pub fn forward(
         &self,
         hidden: &Tensor,
-        kept: usize,
         angles: &Angles,
-        past: &mut Vec<Head>,
+        sequences: &mut [Rows],
     ) -> Result<Tensor> {
-        let first_kept = hidden.dim(0)? - kept;
         let normed = self.attention_norm.forward(hidden)?;
-        let mut queries = self.heads(&self.query, &normed)?;
-        let mut keys = self.heads(&self.key, &normed)?;
-        let values = self.heads(&self.value, &normed)?;
+        let projections = [&self.query, &self.key, &self.value];
+        let [queries, keys, values] = Projection::apply_all(projections, &normed)?;
+        let mut queries = self.split_heads(&queries)?;
+        let mut keys = self.split_heads(&keys)?;
+        let values = self.split_heads(&values)?;
         if let Some(norms) = &self.head_norms {
             queries = norms.query.forward(&queries)?;
             keys = norms.key.forward(&keys)?;
@@ -78,25 +83,55 @@ impl Layer {
             queries = angles.rotate(&queries)?;
             keys = angles.rotate(&keys)?;
         }
-        let kept_queries = queries.narrow(1, first_kept, kept)?;
-        let drawn = attend(&kept_queries, &keys, &values, past)?;
+        let drawn = attend(&queries, &keys, &values, sequences)?;
+        if drawn.dim(0)? == 0 {
+            return Ok(drawn);
+        }
         let attended = self.attention_output.apply(&drawn)?;
-        let hidden = hidden.narrow(0, first_kept, kept)?.add(&attended)?;
+        let hidden = kept_rows(hidden, sequences)?.add(&attended)?;
         Ok(hidden.add(&self.feed_forward(&hidden)?)?)
     }
 
-    /// Projects `input`, and splits it into the shape (1, tokens, heads, head size).
-    fn heads(&self, projection: &Projection, input: &Tensor) -> Result<Tensor> {
-        let rows = projection.apply(input)?;
-        Ok(rows.reshape((1, input.dim(0)?, (), self.head_size))?)
+    /// Gives `rows` the shape (1, tokens, heads, head size).
+    fn split_heads(&self, rows: &Tensor) -> Result<Tensor> {
+        Ok(rows.reshape((1, rows.dim(0)?, (), self.head_size))?)
     }
 
     fn feed_forward(&self, hidden: &Tensor) -> Result<Tensor> {
         let normed = self.feed_forward_norm.forward(hidden)?;
-        let gate = self.gate.apply(&normed)?.silu()?;
-        let gated = gate.mul(&self.up.apply(&normed)?)?;
-        self.down.apply(&gated)
+        let [gate, up] = Projection::apply_all([&self.gate, &self.up], &normed)?;
+        self.down.apply(&gated(&gate, &up)?)
     }
+}
+
+/// `silu(gate) * up`. candle would work it out on one thread.
+fn gated(gate: &Tensor, up: &Tensor) -> Result<Tensor> {
+    const PIECE: usize = 4096;
+    let shape = gate.shape();
+    ensure!(
+        shape == up.shape(),
+        "the feed-forward matrices do not match"
+    );
+    let gates = gate.flatten_all()?.to_vec1::<f32>()?;
+    let mut numbers = up.flatten_all()?.to_vec1::<f32>()?;
+    let pieces = numbers.chunks_mut(PIECE).zip(gates.chunks(PIECE));
+    parallel::for_each(pieces, |(numbers, gates)| {
+        for (number, gate) in numbers.iter_mut().zip(gates) {
+            *number *= gate / (1.0 + (-gate).exp());
+        }
+    });
+    Ok(Tensor::from_vec(numbers, shape, gate.device())?)
+}
+
+fn kept_rows(hidden: &Tensor, sequences: &[Rows]) -> Result<Tensor> {
+    let mut end = 0;
+    let mut indices = Vec::new();
+    for rows in sequences {
+        end += rows.count as u32;
+        indices.extend(end - rows.kept as u32..end);
+    }
+    let indices = Tensor::new(indices, hidden.device())?;
+    Ok(hidden.index_select(&indices, 0)?)
 }
 
 struct Projection {
@@ -106,10 +141,22 @@ struct Projection {
 
 impl Projection {
     fn apply(&self, input: &Tensor) -> Result<Tensor> {
-        let product = self.matrix.apply(input)?;
+        self.add_bias(&self.matrix.apply(input)?)
+    }
+
+    fn apply_all<const N: usize>(projections: [&Self; N], input: &Tensor) -> Result<[Tensor; N]> {
+        let matrices = projections.map(|projection| &projection.matrix);
+        let mut products = Matrix::apply_all(matrices, input)?;
+        for (product, projection) in products.iter_mut().zip(projections) {
+            *product = projection.add_bias(product)?;
+        }
+        Ok(products)
+    }
+
+    fn add_bias(&self, product: &Tensor) -> Result<Tensor> {
         match &self.bias {
             Some(bias) => Ok(product.broadcast_add(bias)?),
-            None => Ok(product),
+            None => Ok(product.clone()),
         }
     }
 }

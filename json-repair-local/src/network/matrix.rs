@@ -95,9 +95,30 @@ impl Matrix {
 
     /// Multiplies each row of `input` by the matrix.
     pub(super) fn apply(&self, input: &Tensor) -> Result<Tensor> {
+        Ok(self.pad(input)?.apply_op1_no_bwd(&*self.tensor)?)
+    }
+
+    /// Applies each of `matrices` to one input. Where candle can, it rounds the input only once.
+    pub(super) fn apply_all<const N: usize>(
+        matrices: [&Self; N],
+        input: &Tensor,
+    ) -> Result<[Tensor; N]> {
+        let tensors = matrices.map(|matrix| &*matrix.tensor);
+        let padded = matrices[0].pad(input)?;
+        let products = match QTensor::gemv_fused_shared_lhs(&tensors, &padded)? {
+            Some(products) => products,
+            None => {
+                let separately = matrices.iter().map(|matrix| matrix.apply(input));
+                separately.collect::<Result<_>>()?
+            }
+        };
+        let products = products.try_into().ok();
+        products.context("a product is missing")
+    }
+
+    fn pad(&self, input: &Tensor) -> Result<Tensor> {
         let padding = self.tensor.shape().dim(1)? - self.columns;
-        let padded = input.pad_with_zeros(1, 0, padding)?;
-        Ok(padded.apply_op1_no_bwd(&*self.tensor)?)
+        Ok(input.pad_with_zeros(1, 0, padding)?)
     }
 
     /// The rows with these indices.

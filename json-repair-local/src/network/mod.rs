@@ -9,6 +9,8 @@ mod config;
 mod layer;
 mod mapped;
 mod matrix;
+mod parallel;
+mod reading;
 mod rotary;
 mod weights;
 
@@ -16,10 +18,12 @@ use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
 use candle_nn::{Module, RmsNorm};
 
+use self::attention::Rows;
 pub(crate) use self::cache::Cache;
 pub(crate) use self::config::{Architecture, Config};
 use self::layer::Layer;
 pub(crate) use self::matrix::Matrix;
+pub(crate) use self::reading::Reading;
 use self::rotary::Angles;
 pub(crate) use self::rotary::{Pairing, Rotary};
 pub(crate) use self::weights::{TensorName, Weights};
@@ -72,28 +76,46 @@ impl Network {
         self.output.rows()
     }
 
-    /// Appends `tokens` to `cache`, and returns the logits that follow each of the last `wanted`.
-    pub fn forward(
-        &self,
-        cache: &mut Cache,
-        tokens: &[u32],
-        wanted: usize,
-    ) -> Result<Vec<Vec<f32>>> {
-        let start = cache.tokens().len();
-        let angles = Angles::new(start..start + tokens.len(), &self.config.rotary)?;
-        let mut hidden = self.embedding.lookup(&Tensor::new(tokens, &Device::Cpu)?)?;
-        let pasts = cache.layers(self.layers.len());
+    /// How much a cache grows with each token.
+    pub fn token_bytes(&self) -> usize {
+        self.layers.iter().map(Layer::token_bytes).sum()
+    }
+
+    /// Makes one pass for all of `readings`, and so goes through the weights only once.
+    pub fn forward(&self, readings: &mut [Reading]) -> Result<()> {
+        let positions = readings.iter().flat_map(Reading::positions);
+        let angles = Angles::new(positions, &self.config.rotary)?;
+        let tokens = readings.iter().flat_map(|reading| &reading.tokens);
+        let tokens = Tensor::from_iter(tokens.copied(), &Device::Cpu)?;
+        let mut hidden = self.embedding.lookup(&tokens)?;
         for (index, layer) in self.layers.iter().enumerate() {
             // Only the logits read the last layer's output, so it can leave out the other rows.
             let is_last = index + 1 == self.layers.len();
-            let kept = if is_last { wanted.max(1) } else { tokens.len() };
-            hidden = layer.forward(&hidden, kept, &angles, &mut pasts[index])?;
+            let mut sequences = Vec::new();
+            for reading in readings.iter_mut() {
+                let count = reading.tokens.len();
+                sequences.push(Rows {
+                    count,
+                    kept: if is_last { reading.wanted } else { count },
+                    past: reading.cache.layer(index),
+                });
+            }
+            hidden = layer.forward(&hidden, &angles, &mut sequences)?;
         }
-        cache.commit(tokens);
-        if wanted == 0 {
+
+        let mut logits = self.logits(&hidden)?.into_iter();
+        for reading in readings {
+            reading.cache.commit(&reading.tokens);
+            reading.logits.extend(logits.by_ref().take(reading.wanted));
+        }
+        Ok(())
+    }
+
+    fn logits(&self, hidden: &Tensor) -> Result<Vec<Vec<f32>>> {
+        if hidden.dim(0)? == 0 {
             return Ok(Vec::new());
         }
-        let normed = self.norm.forward(&hidden)?;
+        let normed = self.norm.forward(hidden)?;
         Ok(self.output.apply(&normed)?.to_vec2()?)
     }
 }

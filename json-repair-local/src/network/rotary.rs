@@ -1,7 +1,5 @@
 //! Rotary position embeddings.
 
-use std::ops::Range;
-
 use anyhow::Result;
 use candle_core::{Device, Tensor};
 use candle_nn::rotary_emb::rope_thd;
@@ -41,8 +39,8 @@ pub(super) struct Angles {
 }
 
 impl Angles {
-    pub fn new(positions: Range<usize>, rotary: &Rotary) -> Result<Self> {
-        let shape = (positions.len(), rotary.frequencies.len());
+    pub fn new(positions: impl Iterator<Item = usize>, rotary: &Rotary) -> Result<Self> {
+        let shape = ((), rotary.frequencies.len());
         let mut radians = Vec::new();
         for position in positions {
             for frequency in &rotary.frequencies {

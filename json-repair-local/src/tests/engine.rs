@@ -57,7 +57,8 @@ fn a_long_prompt_can_be_stopped_and_taken_up_again() {
     let mut engine = engine(&Tiny::random("llama"));
     let mut request = ask(&"a".repeat(300), None);
     request.max_output_tokens = 1;
-    let stopped = engine.stream(&request, |_| ControlFlow::Break(()));
+    let mut steps = [ControlFlow::Continue(()), ControlFlow::Break(())].into_iter();
+    let stopped = engine.stream(&request, |_| steps.next().unwrap());
     assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Stopped);
     assert_eq!(engine.complete(&request).unwrap().usage.cached, 64);
 }

@@ -1,5 +1,6 @@
 //! Tests that load a tiny model.
 
+mod batch;
 mod chat;
 mod engine;
 mod grammar;

@@ -1,6 +1,6 @@
 //! The probabilities and spans of a reply's tokens.
 
-use super::support::{ask, engine, model};
+use super::support::{RECORD, ask, engine, model, read};
 use crate::decode::{Decoder, Step};
 use crate::load::Model;
 use crate::memory::Memory;
@@ -8,13 +8,6 @@ use crate::network::Cache;
 use crate::sample::{Choice, is_allowed};
 use crate::tiny::{END, Tiny, bytes};
 use crate::{Finish, Request};
-
-const RECORD: &str = r#"{
-    "type": "object",
-    "properties": {"on": {"type": "boolean"}, "side": {"enum": ["left", "low", "right"]}, "note": {"type": "string"}},
-    "required": ["on", "side", "note"],
-    "additionalProperties": false
-}"#;
 
 fn prompt(model: &Model, request: &Request) -> Vec<u32> {
     let tokens = model.template.encode(&request.messages, &model.vocabulary);
@@ -25,13 +18,18 @@ fn prompt(model: &Model, request: &Request) -> Vec<u32> {
 fn decode(model: &Model, memory: &mut Memory, request: &Request) -> (Vec<Choice>, usize) {
     let task = memory.recall(request);
     let grammar = task.grammar(&model.compiler).unwrap();
-    let mut decoder = Decoder::new(model, request, prompt(model, request), grammar, task);
+    let prompt = prompt(model, request);
+    let habits = task.habits.clone();
+    let mut decoder = Decoder::new(model, request, prompt, grammar, Cache::default(), habits);
     let mut choices = Vec::new();
     let mut drafted = 0;
     let mut has_just_read = false;
     while choices.len() < 60 && !decoder.is_complete() {
         match decoder.step().unwrap() {
-            Step::Read => has_just_read = true,
+            Step::NeedsPass => {
+                model.network.forward(&mut [decoder.reading(1)]).unwrap();
+                has_just_read = true;
+            }
             Step::Ended => break,
             Step::Wrote(written) => {
                 let is_chosen = written[0].odds.as_ref().unwrap().log_probability < 0.0;
@@ -53,7 +51,7 @@ fn assert_agree_with_plain_decoding(model: &Model, request: &Request, choices: &
     let mut cache = Cache::default();
     let mut unread = prompt(model, request);
     for choice in choices {
-        let rows = model.network.forward(&mut cache, &unread, 1).unwrap();
+        let rows = read(&model.network, &mut cache, &unread, 1);
         let allowed = grammar.as_mut().map(|grammar| grammar.allowed().unwrap());
         let weight = |token: u32| {
             assert!(is_allowed(token, allowed.as_ref()));

@@ -23,7 +23,7 @@ const MODES: [ModeSupport; 2] = [
 
 /// A model that runs on the CPU inside this process, which `local/…` connects to.
 ///
-/// Calls run one at a time on a thread of its own. Dropping it frees the model.
+/// Calls run on threads of its own, up to eight at a time. Dropping it frees the model.
 ///
 /// ```no_run
 /// use json_repair::{Client, provider::Local};
