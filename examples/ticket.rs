@@ -1,7 +1,7 @@
 //! Extracts a support ticket from a text, and prints it with its report.
 //!
 //! ```text
-//! cargo run --release --features local --example ticket -- "Exporting to PDF crashes the app."
+//! cargo run -p json-repair-examples --features local --example ticket -- "Exporting to PDF crashes the app."
 //! JSON_REPAIR_MODEL=ollama/smollm2 cargo run --example ticket -- "How do I rename a team?"
 //! ```
 
