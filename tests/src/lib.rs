@@ -37,3 +37,7 @@ pub fn seeds(usual: u64) -> impl Iterator<Item = Rng> {
 #[doc = include_str!("../../docs/testing.md")]
 #[doc = include_str!("../../docs/your-own-model.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "local"))]
+#[doc = include_str!("../../docs/embedded-model.md")]
+struct EmbeddedModel;
