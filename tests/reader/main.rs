@@ -3,6 +3,7 @@
 mod alignment;
 mod cases;
 mod fix;
+mod large;
 mod limits;
 mod properties;
 mod recovery;

@@ -67,20 +67,19 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         ScalarDe::new(self.aligner, scalar).visit(want, visitor)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     fn visit_plain_text<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         let text = self.aligner.scan.string()?;
         visitor.visit_str(self.aligner.scan.get(text))
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     fn visit_number<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
         let scalar = self.aligner.scan_number(self.node)?;
         ScalarDe::new(self.aligner, scalar).visit(Want::Value, visitor)
     }
 
-    /// Reads what starts with `byte` and is no plain text or number. It is a call of its own, so
-    /// that those two need only a small frame.
+    /// Reads what starts with `byte` and is no plain text or number.
     #[inline(never)]
     fn visit_other<'de, V: Visitor<'de>>(
         self,
@@ -102,11 +101,6 @@ impl<'r, 'a> ValueDe<'r, 'a> {
             (Kind::Tagged { .. }, b'{') => {
                 if let Some(object) = aligner.plainly_tagged(node) {
                     return visit_fields(aligner, object, Want::Value, visitor);
-                }
-            }
-            (Kind::Untagged(variants), _) => {
-                if let Some(variant) = aligner.plain_variant(node, variants, byte) {
-                    return ValueDe::new(aligner, variant).deserialize_any(visitor);
                 }
             }
             _ => {}
@@ -220,9 +214,15 @@ macro_rules! scalars {
 impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
     type Error = AlignError;
 
-    #[inline]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
-        match (&self.node.kind, self.aligner.scan.peek()?) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, AlignError> {
+        let byte = self.aligner.scan.peek()?;
+        if let Kind::Untagged(variants) = &self.node.kind
+            && let Some(variant) = self.aligner.plain_variant(self.node, variants, byte)
+        {
+            self.node = variant;
+        }
+        match (&self.node.kind, byte) {
             // Plain text cannot misfit, so the gathering pass has nothing to catch.
             (Kind::Text(None) | Kind::Any, b'"') if self.node.rules.is_none() => {
                 self.visit_plain_text(visitor)
@@ -232,7 +232,7 @@ impl<'de> Deserializer<'de> for ValueDe<'_, '_> {
             {
                 self.visit_number(visitor)
             }
-            (_, byte) => self.visit_other(byte, visitor),
+            _ => self.visit_other(byte, visitor),
         }
     }
 
@@ -363,6 +363,17 @@ impl<'r> ScalarDe<'r> {
             }
         }
     }
+
+    /// A `serde_json::Value` takes a key only as text, whatever the map's own key type is.
+    #[inline(never)]
+    fn visit_as_text<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
+        match self.scalar {
+            Scalar::Unsigned(number) => visitor.visit_string(number.to_string()),
+            Scalar::Signed(number) => visitor.visit_string(number.to_string()),
+            Scalar::Bool(flag) => visitor.visit_string(flag.to_string()),
+            _ => self.visit(Want::Value, visitor),
+        }
+    }
 }
 
 #[cold]
@@ -412,12 +423,9 @@ impl<'de> Deserializer<'de> for ScalarDe<'_> {
 
     #[inline]
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, AlignError> {
-        // A `serde_json::Value` takes a key only as text, whatever the map's own key type is.
         match self.scalar {
-            Scalar::Unsigned(number) => visitor.visit_string(number.to_string()),
-            Scalar::Signed(number) => visitor.visit_string(number.to_string()),
-            Scalar::Bool(flag) => visitor.visit_string(flag.to_string()),
-            _ => self.visit(Want::Value, visitor),
+            Scalar::Text(text) => visitor.visit_str(self.scan.get(text)),
+            _ => self.visit_as_text(visitor),
         }
     }
 

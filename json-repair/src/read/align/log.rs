@@ -158,7 +158,15 @@ impl Aligner<'_> {
 
     #[inline]
     pub(super) fn enter_key(&mut self, key: Text) {
-        self.enter(|this| Segment::Key(this.scan.get(key).to_owned()));
+        if self.log.is_some() {
+            self.push_key(key);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_key(&mut self, key: Text) {
+        self.push_segment(Segment::Key(self.scan.get(key).to_owned()));
     }
 
     #[inline]

@@ -75,14 +75,14 @@ impl<'a> Aligner<'a> {
 
     /// The number at the cursor and its end, if it is plain digits that `node` takes as an integer.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn natural_ahead(&self, node: &Node) -> Option<(u64, usize)> {
+    fn natural_ahead(&self, node: &Node) -> Option<(u64, usize)> {
+        if !matches!(node.kind, Kind::Integer { .. } | Kind::Any) {
+            return None;
+        }
+        let (size, end) = self.scan.natural_ahead()?;
         match node.kind {
-            Kind::Integer { min, max } => {
-                let natural = self.scan.natural_ahead();
-                natural.filter(|&(size, _)| is_in_range(false, size.into(), min, max))
-            }
-            Kind::Any => self.scan.natural_ahead(),
-            _ => None,
+            Kind::Integer { min, max } if !is_in_range(false, size.into(), min, max) => None,
+            _ => Some((size, end)),
         }
     }
 

@@ -187,7 +187,8 @@ impl Scanner<'_> {
     pub(super) fn peek_past_comments(&mut self, seen: &mut Seen) -> Result<u8, ScanFailed> {
         let mut space_start = self.pos;
         loop {
-            let Some(byte) = self.skip_blanks() else {
+            self.skip_blanks();
+            let Some(byte) = self.byte_at(self.pos) else {
                 return Err(self.cut());
             };
             if byte.is_ascii_graphic() && byte != b'/' && byte != b'#' {

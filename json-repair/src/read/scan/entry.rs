@@ -31,27 +31,27 @@ impl Scanner<'_> {
     pub fn next_entry(&mut self, first: bool, closer: u8) -> Result<bool, ScanFailed> {
         let from = self.pos;
         let mut byte = self.skip_blanks();
-        if byte == Some(closer) {
+        if byte == closer {
             self.close();
             return Ok(false);
         }
         if !first {
-            if byte != Some(b',') {
+            if byte != b',' {
                 return self.next_entry_slowly(from, first, closer);
             }
             let comma = self.pos;
             self.pos += 1;
             byte = self.skip_blanks();
-            if byte == Some(closer) {
+            if byte == closer {
                 self.repair(comma, FixKind::TrailingComma);
                 self.close();
                 return Ok(false);
             }
         }
-        match byte {
-            Some(byte) if STARTS_ENTRY[usize::from(byte)] => Ok(true),
-            _ => self.next_entry_slowly(from, first, closer),
+        if STARTS_ENTRY[usize::from(byte)] {
+            return Ok(true);
         }
+        self.next_entry_slowly(from, first, closer)
     }
 
     #[inline(always)]
@@ -181,7 +181,7 @@ impl Scanner<'_> {
     #[inline(always)]
     pub fn key(&mut self) -> Result<Text, ScanFailed> {
         let start = self.pos;
-        let key = if self.at_string() {
+        let key = if self.byte_at(start) == Some(b'"') || self.at_string() {
             self.string()?
         } else {
             Text(start, self.bare_key()?)

@@ -174,7 +174,7 @@ impl<'a> Scanner<'a> {
         match self.byte_at(self.pos) {
             Some(byte) if IS_PLAIN_START[usize::from(byte)] => Ok(byte),
             _ => match self.skip_blanks() {
-                Some(byte) if IS_PLAIN_START[usize::from(byte)] => Ok(byte),
+                byte if IS_PLAIN_START[usize::from(byte)] => Ok(byte),
                 _ => self.peek_slowly(),
             },
         }

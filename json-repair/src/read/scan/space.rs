@@ -54,18 +54,19 @@ fn indentation(line: &[u8]) -> usize {
 }
 
 impl Scanner<'_> {
-    /// Moves past JSON's own white space, and gives the byte that follows it.
+    /// Moves past JSON's own white space, and gives the byte that follows it. At the end of the text
+    /// that is 0, which starts no token.
     #[inline(always)]
-    pub(super) fn skip_blanks(&mut self) -> Option<u8> {
+    pub(super) fn skip_blanks(&mut self) -> u8 {
         let mut at = self.pos;
-        let mut byte = self.byte_at(at);
-        if byte.is_some_and(|byte| byte <= b' ') {
-            while byte.is_some_and(is_blank) {
+        let mut byte = self.byte_at(at).unwrap_or(0);
+        if byte <= b' ' {
+            while is_blank(byte) {
                 at += 1;
-                if byte == Some(b'\n') {
+                if byte == b'\n' {
                     at += indentation(&self.text.as_bytes()[at..]);
                 }
-                byte = self.byte_at(at);
+                byte = self.byte_at(at).unwrap_or(0);
             }
             self.pos = at;
         }

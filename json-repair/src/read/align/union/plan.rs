@@ -20,6 +20,13 @@ impl Sorts {
     const LIST: Self = Self(8);
     const OBJECT: Self = Self(16);
     const ALL: Self = Self(31);
+    const EACH: [Self; 5] = [
+        Self::WORD,
+        Self::NUMBER,
+        Self::TEXT,
+        Self::LIST,
+        Self::OBJECT,
+    ];
 
     /// The sort of a value that starts with `byte`.
     #[inline]
@@ -92,6 +99,8 @@ impl BitOr for Sorts {
 
 pub(in crate::read::align) struct UnionPlan {
     pub(super) variants: Box<[VariantPlan]>,
+    /// For each sort, in the order of its bit, the index of its [`lead_variant`].
+    leads: [Option<usize>; Sorts::EACH.len()],
     /// serde may read the same nested value once for each of several variants, and do so again at
     /// every level below, which takes exponential time.
     pub(super) backtracks: bool,
@@ -135,11 +144,33 @@ impl UnionPlan {
             variants.push(variant);
         }
         Self {
+            leads: Sorts::EACH.map(|sort| lead_variant(shape, &variants, sort)),
             variants: variants.into(),
             backtracks,
             holds_encoded,
         }
     }
+
+    /// The index of the [`lead_variant`] for a value that starts with `byte`.
+    #[inline]
+    pub(super) fn lead_for(&self, byte: u8) -> Option<usize> {
+        self.leads[Sorts::starting_with(byte).0.trailing_zeros() as usize]
+    }
+}
+
+/// The first variant of this `sort`, if it needs no trial: plain text, an integer, or the only
+/// container of its sort.
+fn lead_variant(shape: &Shape, variants: &[VariantPlan], sort: Sorts) -> Option<usize> {
+    let is_of_sort = |variant: &VariantPlan| variant.written_as.overlap(sort);
+    let first = variants.iter().position(is_of_sort)?;
+    let needs_no_trial = match shape[variants[first].node].kind {
+        Kind::Text(None) | Kind::Integer { .. } => true,
+        Kind::Object(_) | Kind::Tagged { .. } | Kind::Map { .. } | Kind::List { .. } => {
+            !variants[first + 1..].iter().any(is_of_sort)
+        }
+        _ => false,
+    };
+    needs_no_trial.then_some(first)
 }
 
 impl VariantPlan {

@@ -72,26 +72,17 @@ impl<'a> Aligner<'a> {
     /// its sort.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn obvious_variant(&self, plan: &UnionPlan, byte: u8) -> Option<usize> {
-        let sort = Sorts::starting_with(byte);
-        let mut variants = plan.variants.iter();
-        let first = variants.position(|variant| variant.written_as.overlap(sort))?;
-        let node = &self.shape[plan.variants[first].node];
-        let is_obvious = match node.kind {
-            Kind::Text(None) => true,
-            Kind::Integer { min, max } => {
-                self.natural_ahead(node).is_some() || self.is_plain_integer(min, max)
-            }
-            Kind::Object(_) | Kind::Tagged { .. } | Kind::Map { .. } | Kind::List { .. } => {
-                !variants.any(|later| later.written_as.overlap(sort))
-            }
-            _ => false,
+        let lead = plan.lead_for(byte)?;
+        let is_obvious = match self.shape[plan.variants[lead].node].kind {
+            Kind::Integer { min, max } => self.is_plain_integer(min, max),
+            _ => true,
         };
-        is_obvious.then_some(first)
+        is_obvious.then_some(lead)
     }
 
     #[inline(never)]
     fn is_plain_integer(&self, min: i128, max: u128) -> bool {
-        let Ok(number) = Number::scan(self.scan.rest().as_bytes()) else {
+        let Ok(number) = Number::scan(&self.scan.text.as_bytes()[self.scan.pos..]) else {
             return false;
         };
         let fits = |size: u64| is_in_range(number.negative, size.into(), min, max);
