@@ -43,7 +43,7 @@ mod words;
 pub(crate) use cache::shape_of;
 pub use dialect::Dialect;
 pub(crate) use graph::*;
-pub(crate) use hash::hash;
+pub(crate) use hash::{QuickMap, QuickSet, hash};
 pub(crate) use json::{push_quoted, quoted};
 pub(crate) use node::*;
 pub(crate) use notes::Notes;

@@ -16,26 +16,32 @@ impl Exact {
     /// `text` is a number as JSON writes it.
     pub fn parse(text: &str) -> Self {
         let unsigned = text.trim_start_matches(['-', '+']);
-        let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let (mantissa, power) = parted(unsigned, |byte| matches!(byte, b'e' | b'E'));
+        let power = power.unwrap_or("0");
         let huge = if power.starts_with('-') {
             i32::MIN
         } else {
             i32::MAX
         };
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let all = [whole, fraction].concat();
-        let significant = all.trim_start_matches('0');
-        if significant.is_empty() {
+        let (whole, fraction) = parted(mantissa, |byte| byte == b'.');
+        let fraction = fraction.unwrap_or_default();
+        let mut digits = String::with_capacity(mantissa.len());
+        digits += whole;
+        digits += fraction;
+        let leading_zeros = digits.bytes().take_while(|&digit| digit == b'0').count();
+        if leading_zeros == digits.len() {
             return Self {
                 negative: false,
                 digits: String::new(),
                 exponent: 0,
             };
         }
-        let shift = significant.len() as i64 - fraction.len() as i64;
+        digits.truncate(digits.trim_end_matches('0').len());
+        digits.drain(..leading_zeros);
+        let shift = whole.len() as i64 - leading_zeros as i64;
         Self {
             negative: text.starts_with('-'),
-            digits: significant.trim_end_matches('0').to_owned(),
+            digits,
             exponent: i64::from(power.parse().unwrap_or(huge)) + shift,
         }
     }
@@ -106,6 +112,14 @@ impl Exact {
         } else {
             by_sign.then(by_size)
         }
+    }
+}
+
+/// What stands before and after an ASCII mark. On so short a text this beats `split_once`.
+fn parted(text: &str, is_mark: impl Fn(u8) -> bool) -> (&str, Option<&str>) {
+    match text.bytes().position(is_mark) {
+        Some(at) => (&text[..at], Some(&text[at + 1..])),
+        None => (text, None),
     }
 }
 

@@ -1,12 +1,12 @@
 //! Where a text has each date and time of day.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::shape::spelling::atoms::Atoms;
 use crate::shape::spelling::moments::{Moment, Year, read};
+use crate::shape::{QuickMap, QuickSet};
 
-pub(super) struct MomentIndex(HashMap<Moment, Mentions>);
+pub(super) struct MomentIndex(QuickMap<Moment, Mentions>);
 
 /// Where a text has one moment.
 #[derive(Default)]
@@ -18,8 +18,8 @@ pub(super) struct Mentions {
 
 impl MomentIndex {
     pub fn new(atoms: Atoms) -> Self {
-        let mut index: HashMap<_, Mentions> = HashMap::new();
-        let mut seen = HashSet::new();
+        let mut index: QuickMap<_, Mentions> = QuickMap::default();
+        let mut seen = QuickSet::default();
         let mut first = 0;
         while first < atoms.all.len() {
             let Some((moments, last)) = read(atoms, first) else {

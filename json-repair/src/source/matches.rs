@@ -1,9 +1,10 @@
 //! What a search found. It is kept, since an answer may ask for the same value thousands of times.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crate::shape::QuickMap;
 
 /// Ranges of bytes in a text, in the order in which they start.
 pub(crate) type Places = Arc<[Range<usize>]>;
@@ -15,7 +16,7 @@ const FEW_PLACES: usize = 8;
 pub(super) struct Matches {
     pub places: Places,
     /// The same places, by how each is written.
-    by_spelling: OnceLock<HashMap<String, Places>>,
+    by_spelling: OnceLock<QuickMap<String, Places>>,
 }
 
 impl Matches {
@@ -37,8 +38,8 @@ impl Matches {
         self.places.iter().filter(is_exact).cloned().collect()
     }
 
-    fn grouped(&self, text: &str) -> HashMap<String, Places> {
-        let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    fn grouped(&self, text: &str) -> QuickMap<String, Places> {
+        let mut groups: QuickMap<_, Vec<_>> = QuickMap::default();
         for place in self.places.iter() {
             let spelling = single_spaced(&text[place.clone()]);
             groups.entry(spelling).or_default().push(place.clone());
@@ -58,7 +59,7 @@ fn single_spaced(text: &str) -> String {
 }
 
 /// The outcome of each search so far.
-pub(super) struct Searches<K, V>(Mutex<HashMap<K, V>>);
+pub(super) struct Searches<K, V>(Mutex<QuickMap<K, V>>);
 
 impl<K: Eq + Hash, V: Clone> Searches<K, V> {
     pub fn new() -> Self {

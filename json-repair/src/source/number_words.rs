@@ -2,38 +2,7 @@
 
 use crate::shape::spelling::atoms::{Atoms, Class};
 
-const UNDER_TWENTY: [&str; 20] = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-];
-const TENS: [&str; 8] = [
-    "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety",
-];
-const MULTIPLIERS: [(&str, u64); 5] = [
-    ("dozen", 12),
-    ("hundred", 100),
-    ("thousand", 1_000),
-    ("million", 1_000_000),
-    ("billion", 1_000_000_000),
-];
+const LONGEST_WORD: usize = "seventeen".len();
 
 enum Word {
     Adds(u64),
@@ -42,15 +11,46 @@ enum Word {
 
 fn word_at(atoms: Atoms, index: usize) -> Option<Word> {
     let word = atoms.get(index, Class::Letters)?;
-    let is_it = |known: &&str| known.eq_ignore_ascii_case(word);
-    if let Some(value) = UNDER_TWENTY.iter().position(is_it) {
-        return Some(Word::Adds(value as u64));
-    }
-    if let Some(position) = TENS.iter().position(is_it) {
-        return Some(Word::Adds(20 + 10 * position as u64));
-    }
-    let (_, factor) = MULTIPLIERS.iter().find(|(known, _)| is_it(known))?;
-    Some(Word::Multiplies(*factor))
+    let mut buffer = [0; LONGEST_WORD];
+    let lower = buffer.get_mut(..word.len())?;
+    lower.copy_from_slice(word.as_bytes());
+    lower.make_ascii_lowercase();
+    Some(match &*lower {
+        b"zero" => Word::Adds(0),
+        b"one" => Word::Adds(1),
+        b"two" => Word::Adds(2),
+        b"three" => Word::Adds(3),
+        b"four" => Word::Adds(4),
+        b"five" => Word::Adds(5),
+        b"six" => Word::Adds(6),
+        b"seven" => Word::Adds(7),
+        b"eight" => Word::Adds(8),
+        b"nine" => Word::Adds(9),
+        b"ten" => Word::Adds(10),
+        b"eleven" => Word::Adds(11),
+        b"twelve" => Word::Adds(12),
+        b"thirteen" => Word::Adds(13),
+        b"fourteen" => Word::Adds(14),
+        b"fifteen" => Word::Adds(15),
+        b"sixteen" => Word::Adds(16),
+        b"seventeen" => Word::Adds(17),
+        b"eighteen" => Word::Adds(18),
+        b"nineteen" => Word::Adds(19),
+        b"twenty" => Word::Adds(20),
+        b"thirty" => Word::Adds(30),
+        b"forty" => Word::Adds(40),
+        b"fifty" => Word::Adds(50),
+        b"sixty" => Word::Adds(60),
+        b"seventy" => Word::Adds(70),
+        b"eighty" => Word::Adds(80),
+        b"ninety" => Word::Adds(90),
+        b"dozen" => Word::Multiplies(12),
+        b"hundred" => Word::Multiplies(100),
+        b"thousand" => Word::Multiplies(1_000),
+        b"million" => Word::Multiplies(1_000_000),
+        b"billion" => Word::Multiplies(1_000_000_000),
+        _ => return None,
+    })
 }
 
 /// A number as far as it has been read.

@@ -1,9 +1,9 @@
 //! The numbers that a text says, in whichever way it spells them.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::number_words;
+use crate::shape::QuickMap;
 use crate::shape::number::Exact;
 use crate::shape::spelling::atoms::{Atoms, Class, digit_value};
 
@@ -14,7 +14,7 @@ const SEPARATORS: [&str; 7] = [".", ",", "'", "’", "\u{a0}", "\u{202f}", "\u{2
 
 #[derive(Default)]
 pub(super) struct NumberIndex {
-    places: HashMap<Exact, Vec<Range<usize>>>,
+    places: QuickMap<Exact, Vec<Range<usize>>>,
     /// Each numeral with its sign, in order. No token starts or ends inside one.
     numerals: Vec<Range<usize>>,
 }
@@ -103,10 +103,14 @@ impl NumberIndex {
         let readings = sign.readings(span.start);
         let (_, token_start) = readings[0];
         self.numerals.push(token_start..span.end);
+        let scale = scale_after(atoms, last);
         for size in &sizes {
             for &(prefix, start) in &readings {
-                self.add(&[prefix, size].concat(), start..span.end);
-                if let Some((power, end)) = scale_after(atoms, last) {
+                match prefix {
+                    "" => self.add(size, start..span.end),
+                    _ => self.add(&format!("{prefix}{size}"), start..span.end),
+                }
+                if let Some((power, end)) = scale {
                     self.add(&format!("{prefix}{size}e{power}"), start..end);
                 }
             }
@@ -183,10 +187,7 @@ fn sizes(atoms: Atoms, first: usize, last: usize) -> Vec<String> {
         let is_point =
             matches!(point, "." | ",") && (first + 1 == last || atoms.gap_after(first) != point);
         if is_point && let Some(whole) = whole_number(atoms, first, last - 1) {
-            sizes.push(format!(
-                "{whole}.{}",
-                atoms.digits(last).unwrap_or_default()
-            ));
+            sizes.push(whole + "." + &atoms.digits(last).unwrap_or_default());
         }
     }
     sizes
@@ -194,7 +195,7 @@ fn sizes(atoms: Atoms, first: usize, last: usize) -> Vec<String> {
 
 /// The digits without their separators, if they are grouped in threes, or in twos as in India.
 fn whole_number(atoms: Atoms, first: usize, last: usize) -> Option<String> {
-    let mut whole = atoms.digits(first)?;
+    let mut whole = atoms.digits(first)?.into_owned();
     if first < last && (whole.len() > 3 || whole.starts_with('0')) {
         return None;
     }

@@ -1,9 +1,9 @@
 //! Finds a run of words in a text, whatever their case and whatever stands between them.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use crate::shape::QuickMap;
 use crate::shape::spelling::atoms::{self, Atoms, Class};
 
 /// A word that occurs so seldom is quickest to try at each of its positions.
@@ -39,7 +39,7 @@ impl Phrase {
 pub(super) struct WordIndex {
     /// For each atom of the text, the hash of its folded form.
     hashes: Vec<u64>,
-    words: HashMap<u64, Word>,
+    words: QuickMap<u64, Word>,
 }
 
 /// Where one word is among the atoms of the text.
@@ -71,7 +71,7 @@ fn hashes(atoms: Atoms) -> Vec<u64> {
 impl WordIndex {
     pub fn new(atoms: Atoms) -> Self {
         let hashes = hashes(atoms);
-        let mut words: HashMap<_, Word> = HashMap::new();
+        let mut words: QuickMap<_, Word> = QuickMap::default();
         for (position, &hash) in hashes.iter().enumerate() {
             words.entry(hash).or_default().positions.push(position);
         }

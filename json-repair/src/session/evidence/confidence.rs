@@ -1,6 +1,6 @@
 //! How far to trust a value: how sure the model was of it, less for each sign of trouble.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::field::Evidence;
@@ -8,7 +8,7 @@ use super::locate::Located;
 use super::sureness::Writing;
 use crate::read::Content;
 use crate::session::facts::Facts;
-use crate::shape::{Path, Segment};
+use crate::shape::{Path, QuickMap, Segment};
 
 /// Where nothing speaks against a value, this much doubt is left.
 const MOST: f32 = 0.98;
@@ -34,7 +34,7 @@ pub(super) struct Weigher<'a> {
     /// The paths that an attempt had an issue at.
     faulty: &'a HashSet<&'a Path>,
     /// For each record, the places that are the only grounds for one of its values.
-    sole_places: HashMap<usize, Vec<(&'a Path, Range<usize>)>>,
+    sole_places: QuickMap<usize, Vec<(&'a Path, Range<usize>)>>,
 }
 
 impl<'a> Weigher<'a> {
@@ -46,7 +46,7 @@ impl<'a> Weigher<'a> {
     ) -> Self {
         /// A wider record is a map or a list, whose values have little to do with each other.
         const MOST_FIELDS: usize = 64;
-        let mut sole_places: HashMap<_, Vec<_>> = HashMap::new();
+        let mut sole_places: QuickMap<_, Vec<_>> = QuickMap::default();
         for value in values {
             let places = sole_places.entry(value.record).or_default();
             if let Some(place) = sole_place(facts, value).filter(|_| places.len() < MOST_FIELDS) {

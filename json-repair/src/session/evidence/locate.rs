@@ -3,14 +3,13 @@
 //! A value may occur many times. The values of one record lie close together, and records come in
 //! the order of the text, so each record is anchored at its rarest value and the others follow.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::distance::{Breaks, gap, paragraph_start};
 use super::field::Evidence;
 use crate::read::{Content, Tree};
 use crate::session::facts::Facts;
-use crate::shape::{Path, Segment};
+use crate::shape::{Path, QuickMap, QuickSet, Segment};
 use crate::source::{Places, is_spelt_alike};
 
 /// So many places are weighed for one value. More would make a long, repetitive text quadratic.
@@ -35,8 +34,8 @@ pub(super) struct Locator<'a, 't> {
     facts: Facts<'a>,
     text: &'a str,
     breaks: Breaks,
-    known: HashMap<(&'t str, bool), Places>,
-    taken: HashSet<Range<usize>>,
+    known: QuickMap<(&'t str, bool), Places>,
+    taken: QuickSet<Range<usize>>,
     path: Vec<Segment>,
     /// The number of the object or list that is being walked, and how many there have been.
     record: usize,
@@ -51,8 +50,8 @@ pub(super) fn locate<'t>(facts: Facts, tree: &'t Tree) -> Vec<Located<'t>> {
         facts,
         text,
         breaks: Breaks::new(text),
-        known: HashMap::new(),
-        taken: HashSet::new(),
+        known: QuickMap::default(),
+        taken: QuickSet::default(),
         path: Vec::new(),
         record: 0,
         record_count: 0,

@@ -1,18 +1,16 @@
 //! What is wrong with a draft, by path.
 
-use std::collections::HashMap;
-
 use crate::check::{IssueKind, Layer, ParseError};
 use crate::read::{Reader, Tree};
 use crate::session::facts::Facts;
-use crate::shape::Segment;
+use crate::shape::{QuickMap, Segment};
 
 /// The kinds of the issues at each path. A path on the way to an issue is there too, with none.
-pub(super) struct Faults(HashMap<Vec<Segment>, Vec<IssueKind>>);
+pub(super) struct Faults(QuickMap<Vec<Segment>, Vec<IssueKind>>);
 
 impl Faults {
     pub fn new(facts: Facts, reader: Reader, draft: &Tree, error: &ParseError) -> Self {
-        let mut faults = Self(HashMap::new());
+        let mut faults = Self(QuickMap::default());
         for issue in error.issues() {
             faults.add(issue.path().segments(), issue.kind());
         }

@@ -1,12 +1,12 @@
 //! How often the draft, the new value and the source have each value.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 
 use crate::read::Tree;
 use crate::session::facts::{Facts, Meaning};
+use crate::shape::QuickMap;
 
-type Counts = HashMap<Meaning, usize>;
+type Counts = QuickMap<Meaning, usize>;
 
 /// Each count is made once, when it is first needed, so that long lists take linear time.
 pub(super) struct Tally<'a> {
@@ -48,14 +48,14 @@ impl<'a> Tally<'a> {
     /// belong to others. That is how the quantity of one line ends up on the next.
     pub fn is_borrowed(&self, old: &Tree, new: &Tree) -> bool {
         let uses = self.in_new(new);
-        let is_overused = uses > self.in_draft(new) && uses > self.in_source(new);
+        let is_overused = uses > self.in_source(new) && uses > self.in_draft(new);
         is_overused && self.in_draft(old) <= self.in_source(old)
     }
 }
 
 fn count(counts: &OnceCell<Counts>, tree: &Tree, leaf: &Tree) -> usize {
     let counts = counts.get_or_init(|| {
-        let mut counts = Counts::new();
+        let mut counts = Counts::default();
         for leaf in tree.leaves() {
             *counts.entry(Meaning::of(leaf)).or_default() += 1;
         }

@@ -1,5 +1,6 @@
 //! A text as runs of letters and runs of digits, which everything that searches it works from.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +49,12 @@ fn class_beyond_ascii(c: char) -> Option<Class> {
 
 pub(crate) fn split(text: &str) -> Vec<Atom> {
     let mut atoms: Vec<Atom> = Vec::new();
-    for (at, c) in text.char_indices() {
+    let mut end = 0;
+    while let Some(c) = text[end..].chars().next() {
+        let at = end;
+        end += c.len_utf8();
         let Some(class) = class_of(c) else { continue };
-        let end = at + c.len_utf8();
+        end += ascii_run(&text.as_bytes()[end..], class);
         match atoms.last_mut() {
             Some(last) if last.class == class && class != Class::Uncased && last.span.end == at => {
                 last.span.end = end;
@@ -62,6 +66,16 @@ pub(crate) fn split(text: &str) -> Vec<Atom> {
         }
     }
     atoms
+}
+
+/// How many of the first `bytes` are ASCII characters of this class.
+fn ascii_run(bytes: &[u8], class: Class) -> usize {
+    let bytes = bytes.iter();
+    match class {
+        Class::Letters => bytes.take_while(|byte| byte.is_ascii_alphabetic()).count(),
+        Class::Digits => bytes.take_while(|byte| byte.is_ascii_digit()).count(),
+        Class::Uncased => 0,
+    }
 }
 
 /// The characters of an atom without case, and with every digit in ASCII.
@@ -100,10 +114,10 @@ impl<'a> Atoms<'a> {
     }
 
     /// The atom at `index` in ASCII, if it is digits.
-    pub fn digits(self, index: usize) -> Option<String> {
+    pub fn digits(self, index: usize) -> Option<Cow<'a, str>> {
         let digits = self.get(index, Class::Digits)?;
         if digits.is_ascii() {
-            return Some(digits.to_owned());
+            return Some(digits.into());
         }
         Some(folded(digits).collect())
     }
