@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use super::align::{Aligner, Settings, ValueDe};
 use super::explain::{self, Limits};
 use super::locate::{self, Answer, Build, FirstStep, Refusal, Rewrite};
+use super::scan::Mark;
 use crate::check::{Issue, Layer, ParseError, Witness};
 use crate::shape::Shape;
 use crate::shape::validation::Finding;
@@ -26,10 +27,10 @@ pub(super) struct Pipeline<'a, T> {
 }
 
 /// A checked value.
-pub(super) struct Located<T> {
-    pub value: T,
+struct Located<T> {
+    value: T,
     /// Where it is in the reply.
-    pub span: Range<usize>,
+    span: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,12 +47,18 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
             self.limits.max_depth,
             self.shape,
             self.source,
-            self.settings,
+            &self.settings,
         )
     }
 
+    /// Reads the reply that `aligner` is at the start of. `give` makes the result of the value and
+    /// its span, so that a caller who wants only the value does not pay for moving it twice.
     #[inline]
-    pub fn run(&self, aligner: &mut Aligner) -> Result<Located<T>, ParseError> {
+    pub fn run<R>(
+        &self,
+        aligner: &mut Aligner,
+        give: impl FnOnce(T, Range<usize>) -> R,
+    ) -> Result<R, ParseError> {
         let text = aligner.scan.text;
         if text.len() > self.limits.max_bytes {
             return Err(explain::too_long(text, self.limits));
@@ -61,20 +68,15 @@ impl<'a, T: DeserializeOwned> Pipeline<'a, T> {
         let is_bracketed = matches!(text.as_bytes(), [b'{', .., b'}'] | [b'[', .., b']']);
         let has_later_checks = self.shape.has_validators || self.last_word.is_some();
         if is_bracketed && first_step == FirstStep::Build && !has_later_checks {
-            let origin = aligner.scan.mark();
             match T::deserialize(ValueDe::new(aligner, &aligner.shape[self.shape.root])) {
-                Ok(value) if self.is_settled(aligner) => {
-                    return Ok(Located {
-                        value,
-                        span: 0..text.len(),
-                    });
-                }
+                Ok(value) if self.is_settled(aligner) => return Ok(give(value, 0..text.len())),
                 Ok(_) => {}
                 Err(_) => first_step = FirstStep::Survey,
             }
-            aligner.scan.rewind(origin);
+            aligner.scan.rewind(Mark::start(self.limits.max_depth));
         }
-        self.search(aligner, first_step, Text::Original)
+        let located = self.search(aligner, first_step, Text::Original)?;
+        Ok(give(located.value, located.span))
     }
 
     /// Whether the value that was just built is the whole reply, and leaves nothing to look into.

@@ -61,7 +61,7 @@ pub struct Read<T> {
 /// The reply has no JSON, is cut off, or has more than one reading.
 pub fn fix(reply: &str) -> Result<String, ParseError> {
     let pipeline = Reader::new().transcriber();
-    let Transcript(json) = pipeline.run(&mut pipeline.aligner(reply))?.value;
+    let Transcript(json) = pipeline.run(&mut pipeline.aligner(reply), |value, _| value)?;
     Ok(json)
 }
 
@@ -149,8 +149,7 @@ impl Reader {
     #[inline]
     pub(crate) fn value<T: Shaped + DeserializeOwned>(&self, reply: &str) -> Result<T, ParseError> {
         let pipeline = self.pipeline(shape_of::<T>(), None, findings);
-        let located = pipeline.run(&mut pipeline.aligner(reply))?;
-        Ok(located.value)
+        pipeline.run(&mut pipeline.aligner(reply), |value, _| value)
     }
 
     /// Reads a reply as `shape` has it, and checks it against any `source`.
@@ -261,13 +260,13 @@ impl<T: DeserializeOwned> Assessment<T> {
     pub(super) fn of(pipeline: &Pipeline<T>, reply: &str) -> Self {
         let mut aligner = pipeline.aligner(reply);
         aligner.scan.fixes = Some(Vec::new());
-        let outcome = pipeline.run(&mut aligner);
+        let outcome = pipeline.run(&mut aligner, |value, span| (value, span));
         let answer = match &outcome {
-            Ok(located) => Some(located.span.clone()),
+            Ok((_, span)) => Some(span.clone()),
             Err(error) => error.answer(),
         };
         Self {
-            result: outcome.map(|located| located.value),
+            result: outcome.map(|(value, _)| value),
             answer,
             fixes: fix::placed(reply, aligner.scan.fixes.unwrap_or_default()),
         }

@@ -92,8 +92,9 @@ impl<'r, 'a> ValueDe<'r, 'a> {
             (Kind::Any | Kind::List { set: false, .. }, b'[') => {
                 return visit_items(aligner, node, visitor);
             }
-            (Kind::Any | Kind::Bool, b't' | b'f' | b'n') => {
-                return visit_leaf(aligner, Token::Scalar(node), Want::Value, visitor);
+            (Kind::Any | Kind::Bool, b't' | b'f' | b'n') if !aligner.pass.gathers() => {
+                let literal = aligner.literal(node)?;
+                return ScalarDe::new(aligner, literal).visit(Want::Value, visitor);
             }
             (Kind::Object(object), b'{') => {
                 return visit_fields(aligner, object, Want::Value, visitor);

@@ -126,7 +126,7 @@ impl<'a> Aligner<'a> {
             builds_type: !tables.is_of_schema,
             keeps_digits: false,
         };
-        Self::with_tables(scan, shape, tables, source, settings)
+        Self::with_tables(scan, shape, tables, source, &settings)
     }
 
     /// An aligner at the start of `reply`.
@@ -136,7 +136,7 @@ impl<'a> Aligner<'a> {
         max_depth: usize,
         shape: &'a Shape,
         source: Option<&'a dyn Witness>,
-        settings: Settings,
+        settings: &Settings,
     ) -> Self {
         // Looking the tables up first lets the rest be built in place.
         let tables = Tables::of(shape);
@@ -155,7 +155,7 @@ impl<'a> Aligner<'a> {
         shape: &'a Shape,
         tables: &'a Tables,
         source: Option<&'a dyn Witness>,
-        settings: Settings,
+        settings: &Settings,
     ) -> Self {
         Self {
             scan,
@@ -190,7 +190,7 @@ impl<'a> Aligner<'a> {
             builds_type: self.builds_type,
             keeps_digits: self.keeps_digits,
         };
-        Aligner::with_tables(scan, self.shape, self.tables, self.source, settings)
+        Aligner::with_tables(scan, self.shape, self.tables, self.source, &settings)
     }
 
     #[inline]

@@ -98,7 +98,7 @@ impl<'a> Aligner<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn literal(&mut self, node: &Node) -> Result<Scalar<'a>, AlignError> {
+    pub(super) fn literal(&mut self, node: &Node) -> Result<Scalar<'a>, AlignError> {
         let start = self.scan.pos;
         let literal = self.scan.literal()?;
         if let Some(rules) = &node.rules {

@@ -65,6 +65,13 @@ pub(super) struct Mark {
     skipped_word: Option<usize>,
 }
 
+impl Mark {
+    /// Where a new scanner is.
+    pub fn start(max_depth: usize) -> Self {
+        Scanner::new("", max_depth).mark()
+    }
+}
+
 /// Whether each byte stands for itself at the start of a token.
 const IS_PLAIN_START: [bool; 256] = {
     let mut table = [false; 256];
