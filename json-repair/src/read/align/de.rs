@@ -35,6 +35,27 @@ impl<'r, 'a> ValueDe<'r, 'a> {
         Self { aligner, node }
     }
 
+    /// Reads an item or a member's value, and takes its step off the path. Without a log nothing
+    /// follows the reading, so the value is built where the caller wants it and is not moved.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_child<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, AlignError> {
+        if self.aligner.log.is_some() {
+            return self.read_logged_child(seed);
+        }
+        seed.deserialize(self)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn read_logged_child<'de, S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<S::Value, AlignError> {
+        let value = seed.deserialize(ValueDe::new(self.aligner, self.node))?;
+        self.aligner.leave();
+        Ok(value)
+    }
+
     /// Reads any value. Each arm is a call of its own, which keeps this frame small.
     #[inline(never)]
     fn visit<'de, V: Visitor<'de>>(self, want: Want, visitor: V) -> Result<V::Value, AlignError> {
@@ -136,11 +157,11 @@ fn visit_items<'de, 'a, V: Visitor<'de>>(
     let value = visitor.visit_seq(ItemsDe {
         aligner,
         items: &mut items,
-    })?;
-    if !items.done {
+    });
+    if value.is_ok() && !items.done {
         aligner.finish_items(&mut items)?;
     }
-    Ok(value)
+    value
 }
 
 #[inline]
@@ -457,9 +478,7 @@ impl<'de> SeqAccess<'de> for ItemsDe<'_, '_> {
         let Some(node) = self.aligner.next_item(self.items)? else {
             return Ok(None);
         };
-        let item = seed.deserialize(ValueDe::new(self.aligner, node))?;
-        self.aligner.leave();
-        Ok(Some(item))
+        ValueDe::new(self.aligner, node).read_child(seed).map(Some)
     }
 }
 
@@ -547,8 +566,6 @@ impl<'de, 'a, M: MemberSource<'a>> MapAccess<'de> for MembersDe<'_, 'a, M> {
         &mut self,
         seed: S,
     ) -> Result<S::Value, AlignError> {
-        let value = seed.deserialize(ValueDe::new(self.aligner, self.value))?;
-        self.aligner.leave();
-        Ok(value)
+        ValueDe::new(self.aligner, self.value).read_child(seed)
     }
 }
