@@ -1,8 +1,37 @@
-#![cfg_attr(feature = "openai", doc = include_str!("../README.md"))]
-#![cfg_attr(
-    not(feature = "openai"),
-    doc = "Typed, checked data from a language model. Start at [`LlmOutput`](trait@LlmOutput)."
-)]
+//! Typed, checked data from a language model, in one derive and one line. You get the value that the
+//! model meant, with the place in the text that each field came from, or you get an error.
+//!
+//! ```
+//! use json_repair::{LlmOutput, Scripted};
+//!
+//! #[derive(serde::Deserialize, LlmOutput)]
+//! struct Order {
+//!     item: String,
+//!     #[llm(min = 1)]
+//!     quantity: u32,
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), json_repair::Error> {
+//! // This stands in for a model. For a real one, write `Client::connect("ollama/smollm2")?`.
+//! let client = Scripted::new().reply("Sure! {item: 'desk lamps', quantity: 3,}").client();
+//!
+//! let order = Order::extract(&client, "Please send three desk lamps.").await?;
+//! assert_eq!((order.item.as_str(), order.quantity), ("desk lamps", 3));
+//! # Ok(()) }
+//! ```
+//!
+//! | to | start at |
+//! | --- | --- |
+//! | describe a value and its rules | [the derive](derive@LlmOutput) |
+//! | extract one value, or many | [the trait](trait@LlmOutput), and the settings of [`Extract`] and [`Bulk`] |
+//! | choose a model, a fallback or a cache | [`Client`] |
+//! | see where each field came from | [`Extracted`] and [`Evidence`] |
+//! | handle a failure | [`Error`] and [`ErrorKind`] |
+//! | read a reply that you already have | [`Reader`] |
+//! | test your own code | [`Scripted`] |
+//! | use a model or an HTTP client of your own | [`Model`] and [`session`] |
+//!
+//! The manual is in the repository's `docs` folder, and starts at `getting-started.md`.
 
 mod advice;
 mod check;

@@ -21,6 +21,7 @@ pub fn seeds(usual: u64) -> impl Iterator<Item = Rng> {
 
 /// Compiles and runs the code in the manual, which is not in the library's package.
 #[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/attributes.md")]
 #[doc = include_str!("../../docs/batches.md")]
 #[doc = include_str!("../../docs/evidence.md")]
