@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 HERE = Path(__file__).resolve().parent
-CASES = HERE.parents[1] / "json-repair/tests/data/replies.jsonl"
+CASES = HERE.parents[1] / "tests/data/replies.jsonl"
 
 
 def outcome(parse, case):

@@ -70,7 +70,7 @@ fn a_repeated_key_is_noticed_in_maps_of_any_size_one_after_another() {
         let reply = format!("{{k0: {{{whole}}}, k1: {{{}}}}}", entries.join(", "));
 
         // A reply that breaks off leaves its keys behind, which the next one must not see.
-        assert!(Nested::parse_reply(&format!("{{k0: {{{whole}, oops}}}}")).is_err());
+        assert!(Nested::parse_reply(format!("{{k0: {{{whole}, oops}}}}")).is_err());
         let sizes = Nested::parse_reply(&reply).map(|maps| [maps["k0"].len(), maps["k1"].len()]);
         assert_eq!(sizes.ok(), (!has_conflict).then_some([count; 2]), "{reply}");
     }
