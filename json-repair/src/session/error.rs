@@ -10,6 +10,7 @@ use super::handover::{Handover, Reason};
 use super::item::Item;
 use super::report::{Attempt, Report};
 use super::summary::count;
+#[cfg(feature = "chunks")]
 use crate::advice::Advice;
 use crate::check::{Issue, Layer};
 use crate::model::{ErrorKind, Mode, ModelError};
