@@ -82,9 +82,9 @@ impl<'a, C: Caller> Batch<'a, C> {
             let request = caller.request();
             let task = self.memory.recall(request);
             let running = self.running.iter();
-            let alike = running.filter(|(_, other)| other.request().has_task_of(request));
-            let in_use = alike.map(|(sequence, _)| sequence.cache());
-            match Sequence::begin(self.model, request, prompt, task, in_use) {
+            let alike = running.filter(|(_, other)| task.includes(other.request()));
+            let in_use: Vec<_> = alike.map(|(sequence, _)| sequence.cache()).collect();
+            match Sequence::begin(self.model, request, prompt, task, &in_use) {
                 Ok(sequence) => self.running.push((sequence, caller)),
                 Err(error) => caller.on_end(Err(error)),
             }

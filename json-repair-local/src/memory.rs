@@ -56,7 +56,7 @@ impl Task {
         }
     }
 
-    fn includes(&self, request: &Request) -> bool {
+    pub fn includes(&self, request: &Request) -> bool {
         self.schema == request.schema && self.instructions == request.instructions()
     }
 
@@ -70,20 +70,16 @@ impl Task {
         Ok(self.grammar.clone())
     }
 
-    /// Hands out a cache that has as much of the start of `prompt` as can be had. It is the task's
-    /// own, or a copy from one of the caches `in_use`.
-    pub fn begin<'a>(&mut self, prompt: &[u32], in_use: impl Iterator<Item = &'a Cache>) -> Cache {
-        let mut cache = std::mem::take(&mut self.cache);
-        let mut shared = cache.shared_with(prompt);
-        cache.shrink(shared, usize::MAX);
-        if let Some(best) = in_use.max_by_key(|other| other.shared_with(prompt))
-            && best.shared_with(prompt) > shared
-        {
-            shared = best.shared_with(prompt);
-            cache = best.copy_start(shared);
-        }
+    /// Hands out a cache that has as much of the start of `prompt` as can be had. It is copied
+    /// from the task's own, which is then freed, or from one of the caches `in_use`.
+    pub fn begin(&mut self, prompt: &[u32], in_use: &[&Cache]) -> Cache {
+        let own = std::mem::take(&mut self.cache);
+        let all = in_use.iter().copied().chain([&own]);
+        let best = all.max_by_key(|cache| cache.shared_with(prompt));
+        let best = best.unwrap_or(&own);
+        let shared = best.shared_with(prompt);
         self.prefix_length = if shared > 0 { shared } else { prompt.len() };
-        cache
+        best.copy_start(shared)
     }
 
     /// Takes a cache back, for the next request of this task.

@@ -64,11 +64,6 @@ impl Request {
         }
     }
 
-    /// Whether the two differ only in what they ask about, and so start their prompts alike.
-    pub(crate) fn has_task_of(&self, other: &Self) -> bool {
-        self.schema == other.schema && self.instructions() == other.instructions()
-    }
-
     /// The text that the reply is likely to copy from.
     pub(crate) fn source(&self) -> &str {
         self.messages.last().map_or("", |last| &last.text)

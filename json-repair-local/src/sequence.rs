@@ -23,12 +23,12 @@ pub(crate) struct Sequence<'a> {
 
 impl<'a> Sequence<'a> {
     /// The start of the prompt is taken from the task's cache, or from one of those `in_use`.
-    pub fn begin<'b>(
+    pub fn begin(
         model: &'a Model,
         request: &Request,
         prompt: Vec<u32>,
         task: &mut Task,
-        in_use: impl Iterator<Item = &'b Cache>,
+        in_use: &[&Cache],
     ) -> Result<Self, Error> {
         let grammar = task.grammar(&model.compiler).map_err(|cause| {
             let message = "the schema cannot be made into a grammar";
@@ -131,7 +131,7 @@ pub(crate) fn prompt(model: &Model, request: &Request) -> Result<Vec<u32>, Error
     if prompt.len() >= context {
         let message = format!(
             "the prompt has {} tokens, and the model's context holds {context} with the reply; \
-                 shorten or split the text",
+             shorten or split the text",
             prompt.len()
         );
         return Err(Error::new(ErrorKind::ContextFull, message));

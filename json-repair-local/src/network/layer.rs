@@ -124,6 +124,9 @@ fn gated(gate: &Tensor, up: &Tensor) -> Result<Tensor> {
 }
 
 fn kept_rows(hidden: &Tensor, sequences: &[Rows]) -> Result<Tensor> {
+    if sequences.iter().all(|rows| rows.kept == rows.count) {
+        return Ok(hidden.clone());
+    }
     let mut end = 0;
     let mut indices = Vec::new();
     for rows in sequences {

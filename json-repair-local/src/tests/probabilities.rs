@@ -6,19 +6,15 @@ use crate::load::Model;
 use crate::memory::Memory;
 use crate::network::Cache;
 use crate::sample::{Choice, is_allowed};
+use crate::sequence::prompt;
 use crate::tiny::{END, Tiny, bytes};
 use crate::{Finish, Request};
-
-fn prompt(model: &Model, request: &Request) -> Vec<u32> {
-    let tokens = model.template.encode(&request.messages, &model.vocabulary);
-    tokens.unwrap()
-}
 
 /// The start of a reply, and how many of its chosen tokens needed no pass of their own.
 fn decode(model: &Model, memory: &mut Memory, request: &Request) -> (Vec<Choice>, usize) {
     let task = memory.recall(request);
     let grammar = task.grammar(&model.compiler).unwrap();
-    let prompt = prompt(model, request);
+    let prompt = prompt(model, request).unwrap();
     let habits = task.habits.clone();
     let mut decoder = Decoder::new(model, request, prompt, grammar, Cache::default(), habits);
     let mut choices = Vec::new();
@@ -49,7 +45,7 @@ fn assert_agree_with_plain_decoding(model: &Model, request: &Request, choices: &
     let schema = request.schema.as_ref();
     let mut grammar = schema.map(|schema| model.compiler.compile(schema).unwrap());
     let mut cache = Cache::default();
-    let mut unread = prompt(model, request);
+    let mut unread = prompt(model, request).unwrap();
     for choice in choices {
         let rows = read(&model.network, &mut cache, &unread, 1);
         let allowed = grammar.as_mut().map(|grammar| grammar.allowed().unwrap());
