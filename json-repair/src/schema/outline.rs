@@ -13,6 +13,7 @@ use super::formats;
 use super::vocabulary::{self, Holds};
 use crate::shape::from_schema::attributes::{ATTRIBUTES, check_attributes};
 use crate::shape::from_schema::{ORDER, is_format_of_any_text};
+use crate::shape::single_spaced;
 
 /// The address of a schema that names none. It is the validator's own.
 const BASE: &str = "json-schema:///";
@@ -248,7 +249,7 @@ impl<'a> Writer<'a> {
                 value.clone()
             }
             ("title", Value::String(title)) if !title.trim().is_empty() => {
-                Vec::from_iter(title.split_whitespace()).join(" ").into()
+                single_spaced(title).into()
             }
             ("description", Value::String(_)) | ("examples", Value::Array(_)) => value.clone(),
             _ => return self.check_unknown(keyword, schema, place),

@@ -7,6 +7,7 @@ use super::graph::{NO_CHOICE, ROOT_KEY, Shape, Strings};
 use super::json::{by_position, quoted, spaced_array, spaced_object};
 use super::node::{Kind, NodeId, NoneAs, Object, Rest, Variant};
 use super::notes::Notes;
+use super::spacing::single_spaced;
 use super::words::examples_in_words;
 
 /// Packing fewer choices than this saves little, and costs a small model accuracy.
@@ -53,14 +54,10 @@ impl Shape {
 }
 
 fn told(notes: &Notes, examples: &[String]) -> Vec<String> {
-    let words: Vec<_> = notes
-        .description
-        .trim_end_matches('.')
-        .split_whitespace()
-        .collect();
+    let description = single_spaced(notes.description.trim_end_matches('.'));
     let mut remarks = Vec::new();
-    if !words.is_empty() {
-        remarks.push(words.join(" "));
+    if !description.is_empty() {
+        remarks.push(description);
     }
     remarks.extend(examples_in_words(examples));
     remarks

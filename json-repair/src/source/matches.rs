@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::shape::QuickMap;
+use crate::shape::{QuickMap, single_spaced};
 
 /// Ranges of bytes in a text, in the order in which they start.
 pub(crate) type Places = Arc<[Range<usize>]>;
@@ -52,10 +52,6 @@ impl Matches {
 /// Whether the two have the very same characters. Any run of white space counts as one space.
 pub(crate) fn is_spelt_alike(one: &str, other: &str) -> bool {
     one == other || one.split_whitespace().eq(other.split_whitespace())
-}
-
-fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The outcome of each search so far.
